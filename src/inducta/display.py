@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from numbers import Integral, Real
@@ -111,12 +112,41 @@ def _table_html(table: Table) -> str:
     return f"<table>{caption}<thead>{line('th', table.header)}</thead><tbody>{body}</tbody></table>"
 
 
+def plain(value: Any) -> Any:
+    """Dictionaries, lists, numbers and text. Frames become rows; NaN and infinity become None."""
+    if isinstance(value, Result):
+        value = value.to_dict()
+    elif dataclasses.is_dataclass(value):
+        value = _public_fields(value)
+    elif hasattr(value, "itertuples"):
+        value = (value.reset_index() if any(value.index.names) else value).to_dict("records")
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _public_fields(value: Any) -> dict[str, Any]:
+    names = [field.name for field in dataclasses.fields(value)]
+    return {name: getattr(value, name) for name in names if not name.startswith("_")}
+
+
 class Result:
-    """Base of results. A dataclass that inherits from it needs `repr=False`."""
+    """Base of results. A dataclass that inherits from it needs `repr=False`.
+
+    Where a picture helps, a result also has `plot()`, which returns a Matplotlib figure.
+    """
 
     def summary(self) -> list[Block]:
         """The short answer, as paragraphs and tables."""
         raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole answer in plain values, as `--json` prints it."""
+        return plain(_public_fields(self))
 
     def __repr__(self) -> str:
         return as_text(self.summary())

@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable
 from importlib.util import find_spec
+from typing import Any
 
 
 class InputError(ValueError):
     """Bad input. The message names the value at fault and the remedy."""
+
+
+def quote(value: Any) -> str:
+    """A value for a message, cut short if it is long."""
+    if isinstance(value, int) and abs(value) > 10**40:
+        return "A number of over 40 digits"
+    text = repr(value.item() if getattr(value, "shape", None) == () else value)
+    return text if len(text) <= 60 else f"{text[:57]}…"
 
 
 def choose(what: str, value: str, known: Iterable[str]) -> str:

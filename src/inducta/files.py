@@ -1,9 +1,12 @@
-"""Write files whole or not at all."""
+"""Write files whole or not at all, and run a user's Python file."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import util
 from pathlib import Path
+from types import ModuleType
 
 
 @contextmanager
@@ -25,3 +28,12 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text with the same line ends on every system."""
     with writing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+def run_file(path: Path) -> ModuleType:
+    """Run a .py file as a module of its own."""
+    spec = util.spec_from_file_location(f"inducta_file_{path.stem}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from inducta import behavior
-from inducta.study.tasks.numbers import NumberGame
+from inducta.behavior.numbers.task import NumberGame
 from tests.concepts.test_spacefile import ANIMALS
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import ndtr
 
-from inducta import functions, tables
+from inducta import checks, functions, tables
 from inducta.behavior.columns import (
     Seed,
     deal,
@@ -24,7 +24,6 @@ from inducta.behavior.columns import (
 )
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
-from inducta.functions import checks
 from inducta.threads import one_thread
 
 _PROBLEM = ["condition", "stimulus", "length_scale", "x_target", "y_right", "y_wrong"]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from inducta import tables
-from inducta.concepts.domain import whole
+from inducta.checks import whole
 from inducta.errors import InputError
 
 Seed = int | np.random.Generator | None

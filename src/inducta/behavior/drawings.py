@@ -12,7 +12,7 @@ from numpy.polynomial import Polynomial
 from inducta import functions, tables
 from inducta.behavior.columns import Seed
 from inducta.behavior.plots import Plot, read_plots
-from inducta.concepts.domain import whole
+from inducta.checks import whole
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
 from inducta.threads import one_thread

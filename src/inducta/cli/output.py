@@ -1,17 +1,15 @@
 """What commands print: an answer on standard output, progress on standard error."""
 
-import dataclasses
 import json
-import math
 import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from inducta.display import Block, Result, as_text
+from inducta.display import Block, Result, as_text, plain
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -31,7 +29,7 @@ def print_blocks(blocks: Iterable[Block]) -> None:
 
 def print_json(answer: Any) -> None:
     """Print one object. Frames become lists of rows; a missing or infinite number is null."""
-    print(json.dumps(_plain(answer), allow_nan=False, default=str))
+    print(json.dumps(plain(answer), allow_nan=False, default=str))
 
 
 def print_result(result: Result, *, as_json: bool) -> None:
@@ -40,21 +38,6 @@ def print_result(result: Result, *, as_json: bool) -> None:
         print_json(result)
     else:
         print_blocks(result.summary())
-
-
-def _plain(value: Any) -> Any:
-    if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value)]
-        value = {name: getattr(value, name) for name in names if not name.startswith("_")}
-    elif hasattr(value, "itertuples"):
-        value = (value.reset_index() if any(value.index.names) else value).to_dict("records")
-    elif hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 @contextmanager

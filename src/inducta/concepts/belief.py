@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from inducta.concepts.domain import Domain, whole
+from inducta.checks import whole
+from inducta.concepts.domain import Domain
 from inducta.concepts.parts import Part, largest
 from inducta.concepts.sampling import Assumptions, Data
 from inducta.display import Block, Result, Table

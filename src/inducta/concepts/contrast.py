@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from inducta.checks import whole
 from inducta.concepts.belief import Unexplained, entropy
-from inducta.concepts.domain import whole
 from inducta.concepts.space import Space
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from inducta.checks import whole
 from inducta.concepts.belief import Unexplained
-from inducta.concepts.domain import whole
 from inducta.concepts.families import Concept
 from inducta.concepts.sampling import Assumptions
 from inducta.concepts.space import Space

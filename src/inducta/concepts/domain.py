@@ -7,12 +7,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from inducta.errors import InputError
+from inducta.checks import is_real, whole
+from inducta.errors import InputError, quote
 
 Item = int | str
 MAX_ITEMS = 1_000_000
@@ -20,34 +20,6 @@ MAX_ITEMS = 1_000_000
 _WHOLE = re.compile(r"([+-]?\d{1,18})(\.00?)?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3}){1,2}")
 _WRAPPING = "{}[]()\"'“”‘’\ufeff \t\r\n"
-
-
-def quote(value: object) -> str:
-    """A value for a message, cut short if it is long."""
-    if isinstance(value, int) and abs(value) > 10**40:
-        return "A number of over 40 digits"
-    text = repr(value.item() if isinstance(value, np.generic) else value)
-    return text if len(text) <= 60 else f"{text[:57]}…"
-
-
-def whole(name: str, value: Any, low: int, high: int) -> int:
-    """An option that must be a whole number from `low` to `high`."""
-    if not (_is_real(value) and low <= value <= high and value == int(value)):
-        raise InputError(
-            f"{name} must be a whole number from {low:,} to {high:,}, not {quote(value)}."
-        )
-    return int(value)
-
-
-def real(name: str, value: Any, low: float, high: float) -> float:
-    """An option that must be a number from `low` to `high`."""
-    if not (_is_real(value) and low <= value <= high):
-        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {quote(value)}.")
-    return float(value)
-
-
-def _is_real(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def fold(word: str) -> str:
@@ -116,7 +88,7 @@ class Domain:
             if self.numeric and (match := _WHOLE.fullmatch(item.strip())):
                 key = int(match[1])
         elif type(item) is not int:
-            exact = _is_real(item) and abs(item) <= 10**15 and item == int(item)
+            exact = is_real(item) and abs(item) <= 10**15 and item == int(item)
             key = int(item) if exact else None
         if self.consecutive:
             if type(key) is int and key in self.items:

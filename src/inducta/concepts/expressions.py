@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from inducta.concepts import rules
-from inducta.concepts.domain import Domain, fold, quote
-from inducta.errors import InputError
+from inducta.concepts.domain import Domain, fold
+from inducta.errors import InputError, quote
 
 _TOKEN = re.compile(r'"[^"]*"|[(),]|[^\s(),"]+|"')
 _NUMBER = re.compile(r"-?[0-9]{1,15}")

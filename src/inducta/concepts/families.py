@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from inducta.checks import between
 from inducta.concepts import rules
-from inducta.concepts.domain import Domain, quote, real
+from inducta.concepts.domain import Domain
 from inducta.concepts.expressions import Expression, Language
 from inducta.concepts.listed import SetTable, SpanTable
 from inducta.concepts.parts import Part
 from inducta.concepts.ranges import RangeSums, span_name
-from inducta.errors import InputError
+from inducta.errors import InputError, quote
 
 Concept = Iterable[Any] | Callable[[Any], Any] | str | Expression
 """The members of a concept, a predicate on an item, or an expression such as "odd and primes"."""
@@ -66,7 +67,9 @@ class Ranges(Family):
     size_scale: float | None = None
 
     def build(self, domain: Domain, mass: float) -> Part:
-        scale = None if self.size_scale is None else real("size_scale", self.size_scale, 0.01, 1e9)
+        scale = (
+            None if self.size_scale is None else between("size_scale", self.size_scale, 0.01, 1e9)
+        )
         return RangeSums(domain, self.name, mass, scale)
 
 
@@ -167,7 +170,7 @@ def shares(names: Mapping[str, Any], weights: Mapping[str, float] | None) -> np.
 
 def normalized(weights: Iterable[tuple[str, Any]]) -> np.ndarray:
     """Named weights, checked and scaled to add up to 1."""
-    values = np.array([real(f"The weight of {quote(k)}", v, 0, MAX_WEIGHT) for k, v in weights])
+    values = np.array([between(f"The weight of {quote(k)}", v, 0, MAX_WEIGHT) for k, v in weights])
     if not values.sum():
         raise InputError("Every weight is 0. Give at least one a weight above 0.")
     return values / values.sum()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from inducta.concepts.domain import MAX_ITEMS, real, whole
+from inducta.checks import between, whole
+from inducta.concepts.domain import MAX_ITEMS
 from inducta.concepts.families import Decades, Family, Ranges, Rules
 from inducta.concepts.space import Space
 from inducta.errors import InputError, choose
@@ -29,7 +30,7 @@ def number_game(
     `grammar` (λ = 1/2) is `tenenbaum` with its rules composed by `Grammar`, to `depth` (2).
     """
     choose("model", model, MATH_PRIORS)
-    λ = MATH_PRIORS[model] if math_prior is None else real("math_prior", math_prior, 0, 1)
+    λ = MATH_PRIORS[model] if math_prior is None else between("math_prior", math_prior, 0, 1)
     top = whole("max_number", max_number, 1, MAX_ITEMS)
     numbers = range(1, top + 1)
     if depth is not None and model != "grammar":

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inducta.checks import between, whole
 from inducta.concepts import rules
-from inducta.concepts.domain import MAX_ITEMS, Domain, quote, real, whole
+from inducta.concepts.domain import MAX_ITEMS, Domain
 from inducta.concepts.expressions import operand, phrase, rescaled
 from inducta.concepts.families import Concept, Family, check_cells, masks_of, shares
 from inducta.concepts.listed import SetTable
 from inducta.concepts.parts import Part
-from inducta.errors import InputError
+from inducta.errors import InputError, quote
 
 _JOINS = {"and": np.bitwise_and, "or": np.bitwise_or}
 _MAX_WORDS = 20_000_000
@@ -53,7 +54,7 @@ class Grammar(Family):
     multiples: Sequence[int] = (2, 3, 5, 10)
 
     def build(self, domain: Domain, mass: float) -> Part:
-        depth, stop = whole("depth", self.depth, 0, 6), real("stop", self.stop, 1e-6, 1)
+        depth, stop = whole("depth", self.depth, 0, 6), between("stop", self.stop, 1e-6, 1)
         unary, binary = self._choices(domain)
         margin = depth * max([0, *(k for word, k, _ in unary if word == "minus")])
         if domain.size + margin > MAX_ITEMS:

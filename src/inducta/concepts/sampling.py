@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from inducta.concepts.domain import quote, real
-from inducta.errors import InputError, choose
+from inducta.checks import between
+from inducta.errors import InputError, choose, quote
 
 _MAX_TABLE = 50_000
 
@@ -26,7 +26,7 @@ class Assumptions(NamedTuple):
         choose("sampling", self.sampling, ["strong", "weak"])
         if not isinstance(self.replacement, bool | np.bool_):
             raise InputError(f"replacement must be true or false, not {quote(self.replacement)}.")
-        rate = real("outlier_rate", self.outlier_rate, 0, 1)
+        rate = between("outlier_rate", self.outlier_rate, 0, 1)
         if rate == 1:
             raise InputError("With outlier_rate 1 no example says anything. Choose less than 1.")
         return Assumptions(self.sampling, bool(self.replacement), rate)

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from inducta.concepts.belief import Belief
-from inducta.concepts.domain import Domain, Item, fold, quote
+from inducta.concepts.domain import Domain, Item, fold
 from inducta.concepts.families import Concept, Family, Sets, check_cells, mask_of, normalized
 from inducta.concepts.listed import SetTable
 from inducta.concepts.parts import Part, pick
 from inducta.concepts.sampling import Assumptions, Data
 from inducta.display import Block, Result, Table
-from inducta.errors import InputError
+from inducta.errors import InputError, quote
 
 if TYPE_CHECKING:
     import pandas as pd

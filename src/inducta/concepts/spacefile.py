@@ -7,12 +7,13 @@ import tomllib
 from collections.abc import Iterable
 from typing import Any
 
-from inducta.concepts.domain import Domain, fold, quote, whole
+from inducta.checks import whole
+from inducta.concepts.domain import Domain, fold
 from inducta.concepts.expressions import Expression, Language
 from inducta.concepts.families import Family, Ranges, Rules, Sets, check_cells, masks_of
 from inducta.concepts.grammar import Grammar
 from inducta.concepts.space import Space
-from inducta.errors import InputError, choose
+from inducta.errors import InputError, choose, quote
 
 _ASSUMPTIONS = ("sampling", "replacement", "outlier_rate")
 _KEYS = {

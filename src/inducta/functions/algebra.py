@@ -12,9 +12,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from inducta import checks
+from inducta.checks import Array
 from inducta.errors import InputError
-from inducta.functions import checks
-from inducta.functions.checks import Array
 
 
 def columns(x: Array) -> Array:

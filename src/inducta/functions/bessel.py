@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Polynomial, chebyshev
 
-from inducta.functions.checks import Array
+from inducta.checks import Array
 
 _NEAR, _FAR = math.exp(-18), 600.0
 _PANEL, _DEGREE = 0.125, 7

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from inducta import checks
+from inducta.checks import Array, Seed
 from inducta.errors import InputError, choose
-from inducta.functions import checks, theory
-from inducta.functions.checks import Array, Seed
+from inducta.functions import theory
 from inducta.functions.dense import NEGLIGIBLE, Dense, check_size, warn_of_bound
 from inducta.functions.densities import DEFAULT_INPUTS, Density, gauss_legendre, points_from
 from inducta.functions.designs import DESIGNS, design_inputs

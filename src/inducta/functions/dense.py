@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from inducta.checks import Array
 from inducta.errors import InputError
 from inducta.functions.algebra import Kernel
-from inducta.functions.checks import Array
 
 DENSE_LIMIT = 10_000
 """The most points that the dense path takes: a matrix of 800 MB."""

@@ -10,9 +10,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from inducta import checks
+from inducta.checks import Array, Seed
 from inducta.errors import InputError
-from inducta.functions import checks
-from inducta.functions.checks import Array, Seed
 
 Rule = tuple[Array, Array]
 """Points and their weights."""

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from inducta import checks
+from inducta.checks import Array, Seed
 from inducta.errors import choose
-from inducta.functions import checks
-from inducta.functions.checks import Array, Seed
 from inducta.functions.dense import Dense, check_size
 from inducta.functions.densities import (
     DEFAULT_INPUTS,

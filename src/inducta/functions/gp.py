@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from inducta import checks
+from inducta.checks import Array, Seed
 from inducta.display import Block, Result
 from inducta.errors import InputError
-from inducta.functions import checks
 from inducta.functions.algebra import Kernel
-from inducta.functions.checks import Array, Seed
 from inducta.functions.dense import Dense, Factored
 from inducta.functions.kernels import Matern
 

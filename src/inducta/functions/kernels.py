@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from inducta import checks
+from inducta.checks import Array
 from inducta.errors import InputError
-from inducta.functions import checks
 from inducta.functions.algebra import Kernel
 from inducta.functions.bessel import matern
-from inducta.functions.checks import Array
 
 Scales = float | Sequence[float]
 

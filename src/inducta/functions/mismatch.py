@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from inducta.checks import Array
 from inducta.errors import InputError
-from inducta.functions.checks import Array
 from inducta.functions.dense import LEAST_PIVOT, Dense, blocks, whiten
 from inducta.functions.gp import GP, mean_at
 

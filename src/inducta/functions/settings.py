@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from inducta import checks
 from inducta.errors import InputError, choose
-from inducta.functions import checks
 from inducta.functions.algebra import Kernel, Product, Sum
 from inducta.functions.densities import Density, Empirical, Normal, Uniform, UniformUnion
 from inducta.functions.kernels import (

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from inducta.checks import Array
 from inducta.errors import InputError
-from inducta.functions.checks import Array
 from inducta.functions.dense import Dense
 from inducta.functions.densities import Density
 from inducta.functions.mismatch import Mismatched

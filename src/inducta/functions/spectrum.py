@@ -15,10 +15,10 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from inducta import checks
+from inducta.checks import Array
 from inducta.errors import InputError
-from inducta.functions import checks
 from inducta.functions.algebra import Kernel
-from inducta.functions.checks import Array
 from inducta.functions.densities import (
     DEFAULT_INPUTS,
     Continuous,

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from inducta.checks import Array
 from inducta.errors import InputError
-from inducta.functions.checks import Array
 from inducta.functions.densities import Continuous, Density
 from inducta.functions.gp import GP
 from inducta.functions.mismatch import true_covariance

@@ -13,9 +13,9 @@ import pandas as pd
 from inducta import behavior, study
 from inducta.behavior import PredictionAnalysis, ProfileAnalysis, RatingAnalysis
 from inducta.behavior.ratings import paper
+from inducta.checks import Seed
 from inducta.display import Block, Result
 from inducta.errors import InputError
-from inducta.functions.checks import Seed
 from inducta.workflows import screening, simulation, sources
 from inducta.workflows.foreign import read_foreign
 from inducta.workflows.roles import Layout

@@ -12,8 +12,8 @@ from inducta import concepts, functions, tables
 from inducta.behavior.columns import filled, has, refuse
 from inducta.behavior.predictions import SIDES
 from inducta.behavior.ratings.displays import Process
+from inducta.checks import positive
 from inducta.errors import InputError, choose
-from inducta.functions.checks import positive
 from inducta.study.records import ENOUGH_TRIALS, PROLIFIC_ID
 from inducta.workflows.roles import MOST_POINTS, Layout, RoleTable, load
 from inducta.workflows.sources import RESPONSES, Responses, answered, is_simulated

@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.special import ndtri
 
 from inducta.behavior.wording import decimals
+from inducta.checks import Seed, whole
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
-from inducta.functions.checks import Seed, whole
 from inducta.parallel import run_jobs
 from inducta.study.task import MAX_TRIALS
 from inducta.workflows import simulation

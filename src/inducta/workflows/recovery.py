@@ -12,9 +12,9 @@ import pandas as pd
 from inducta.behavior.ratings.accounts import ACCOUNTS, Scores, scores
 from inducta.behavior.ratings.comparison import MIN_PARTICIPANTS, compare_accounts
 from inducta.behavior.ratings.raters import Raters, follow
+from inducta.checks import Seed, whole
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
-from inducta.functions.checks import Seed, whole
 from inducta.parallel import run_jobs
 from inducta.workflows import simulation
 from inducta.workflows.cohorts import displays_of

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from inducta import study
+from inducta.checks import Seed, whole
 from inducta.display import Block, Result
 from inducta.errors import InputError
 from inducta.files import write_text
-from inducta.functions.checks import Seed, whole
 from inducta.study import StudyData, Task, Trial
 from inducta.workflows.cohorts import find_cohort
 

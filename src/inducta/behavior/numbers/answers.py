@@ -9,8 +9,9 @@ import numpy as np
 
 from inducta.behavior.numbers.equations import Evaluation, groups
 from inducta.behavior.numbers.hypotheses import MAX_NUMBER, NO_RULE, hypotheses
+from inducta.checks import whole
 from inducta.concepts.belief import Hypothesis
-from inducta.concepts.domain import Domain, whole
+from inducta.concepts.domain import Domain
 from inducta.concepts.parts import largest
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError

@@ -13,7 +13,7 @@ import numpy as np
 from inducta.behavior.numbers.answers import NumberAnswers, checked_examples
 from inducta.behavior.numbers.equations import Design, Evaluation, groups, softmax, unflatten
 from inducta.behavior.numbers.hypotheses import MAX_NUMBER, hypotheses
-from inducta.concepts.domain import whole
+from inducta.checks import whole
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
 from inducta.files import write_text

@@ -15,7 +15,7 @@ from inducta.behavior.numbers.baselines import respond, tenenbaum_models
 from inducta.behavior.numbers.equations import Design, Evaluation
 from inducta.behavior.numbers.estimation import estimate
 from inducta.behavior.numbers.judgments import Counts
-from inducta.concepts.domain import whole
+from inducta.checks import whole
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
 from inducta.parallel import run_jobs

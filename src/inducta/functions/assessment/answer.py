@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from inducta import checks
 from inducta.display import Block, Result
 from inducta.errors import InputError
-from inducta.functions import checks
 from inducta.functions.assessment import wording
 from inducta.functions.assessment.coverage import Coverage
 from inducta.functions.assessment.growth import LARGEST_N, Growth

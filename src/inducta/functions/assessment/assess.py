@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from inducta.functions import checks
+from inducta import checks
+from inducta.checks import Seed
 from inducta.functions.assessment import answer, entropy, validation
 from inducta.functions.assessment.answer import Interval, Outliers, Predictability
 from inducta.functions.assessment.coverage import Coverage, cover
@@ -17,7 +18,6 @@ from inducta.functions.assessment.predictor import Predictor, as_gp
 from inducta.functions.assessment.scoring import Draws, draw, summarize
 from inducta.functions.assessment.search import search_structure
 from inducta.functions.assessment.weighing import NO_SIGNAL, Models
-from inducta.functions.checks import Seed
 from inducta.functions.designs import next_inputs
 from inducta.threads import one_thread
 

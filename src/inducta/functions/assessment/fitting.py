@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from inducta import checks
 from inducta.errors import InputError
-from inducta.functions import checks
 from inducta.functions.algebra import Kernel, Product, Sum
 from inducta.functions.assessment.newton import maximize
 from inducta.functions.dense import Dense, check_size

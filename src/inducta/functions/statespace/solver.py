@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from inducta.functions.checks import Array
+from inducta.checks import Array
 from inducta.functions.dense import first_best
 from inducta.functions.statespace import loops
 from inducta.functions.statespace.kalman import LEAST_PIVOT

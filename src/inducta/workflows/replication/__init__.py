@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from inducta.checks import Seed, whole
 from inducta.display import Block, Result, Table, Verdict
-from inducta.functions.checks import Seed, whole
 from inducta.workflows.analysis import Analysis, simulated_experiment
 from inducta.workflows.replication.claims import judge
 from inducta.workflows.replication.homework import Homework, solve_homework

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from inducta.errors import InputError
+from inducta.errors import InputError, quote
 
 Array = NDArray[np.float64]
 Seed = int | np.random.Generator | None
@@ -56,9 +56,14 @@ def same_inputs(name: str, values: Array, other_name: str, other: Array) -> None
         raise InputError(f"{name} has {a} input column(s) and {other_name} has {b}. Match them.")
 
 
+def is_real(value: Any) -> bool:
+    """Whether a value is a real number, which True and False are not."""
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
 def number(name: str, value: Any) -> float:
     """A finite number."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if not is_real(value) or not math.isfinite(value):
         raise InputError(f"{name} must be a finite number, not {value!r}.")
     return float(value)
 
@@ -70,9 +75,16 @@ def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
     return float(value)
 
 
-def whole(name: str, value: Any, *, least: int = 0, most: float = math.inf) -> int:
-    """A whole number within limits."""
-    if number(name, value) != int(value) or not least <= value <= most:
-        span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
-        raise InputError(f"{name} must be a whole number {span}, not {value}.")
+def between(name: str, value: Any, low: float, high: float) -> float:
+    """A number from `low` to `high`."""
+    if not (is_real(value) and low <= value <= high):
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {quote(value)}.")
+    return float(value)
+
+
+def whole(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
+    """A whole number from `least` to `most`."""
+    if not (is_real(value) and least <= value <= most and value != math.inf and value % 1 == 0):
+        span = f"of at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+        raise InputError(f"{name} must be a whole number {span}, not {quote(value)}.")
     return int(value)

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from inducta.behavior.function_task import FACTORS, CurveTask, pick
 from inducta.study.task import MAX_TRIALS, Levels, Question, Strict, Trial
-from inducta.study.tasks.curves import FACTORS, CurveTask, pick
 
 _INSTRUCTIONS = """
 Each round shows points from two different **functions**: relations between an input (across) and an

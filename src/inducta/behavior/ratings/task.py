@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from inducta.behavior.function_task import FACTORS, CurveTask, pick
 from inducta.study.task import Question, Strict, Trial
-from inducta.study.tasks.curves import FACTORS, CurveTask, pick
 
 _INSTRUCTIONS = """
 You will see a series of plots. Each shows points from a different **function**: a relation between

@@ -1,0 +1,1 @@
+"""Choose one of two functions, then predict its value."""

@@ -1,0 +1,1 @@
+"""Fit, compare and recover models of people."""
