@@ -197,7 +197,7 @@ def nginx(home, upstreams):
     program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
     if not program:
         pytest.skip("nginx is not installed")
-    block = doc_block("studies.md", "proxy_pass")
+    block = doc_block("hosting.md", "proxy_pass")
     block = block[block.index("location") : block.rindex("}")]
     locations = "".join(
         block.replace("my-study", path).replace("http://127.0.0.1:8000/", str(url))
