@@ -5,7 +5,7 @@ import pytest
 from benchmarks.people_simulated import drawings
 from inducta import InputError, behavior, functions
 from inducta.behavior.drawings import _NOISES, _smooth
-from inducta.behavior.plots import read_plots
+from inducta.behavior.drawings.plots import read_plots
 
 POINTS, DRAWINGS = drawings(10, stimuli=5)
 

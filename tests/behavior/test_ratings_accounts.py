@@ -7,8 +7,8 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
 from inducta import InputError, functions, stats
+from inducta.behavior.displays import Displays, Process
 from inducta.behavior.ratings import accounts, comparison, paper, regression
-from inducta.behavior.ratings.displays import Displays, Process
 from inducta.behavior.ratings.raters import make_raters
 from inducta.functions import GP, Matern
 

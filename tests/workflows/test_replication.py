@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from inducta import InputError, workflows
-from inducta.report.replication import write_replication
 from inducta.workflows.replication.claims import judge
+from inducta.workflows.replication.report import write_replication
 
 
 @pytest.fixture(scope="module")

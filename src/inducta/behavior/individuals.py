@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
-from inducta.behavior.wording import decimals, p_words
 from inducta.display import Verdict
+from inducta.report.rounding import decimals, p_words
 
 ALPHA = 0.05
 VERDICT_RULE = (

@@ -24,7 +24,7 @@ def command(
     """
     from inducta import workflows
     from inducta.report.page import check_folder
-    from inducta.report.replication import write_replication
+    from inducta.workflows.replication.report import write_replication
 
     out = out or Path("replication")
     check_folder(out)

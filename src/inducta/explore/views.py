@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from inducta import concepts, functions
 from inducta.display import as_html
 from inducta.errors import InputError
+from inducta.explore.figures import posterior_figure
 from inducta.report.figures.numbers import belief_figure
-from inducta.report.figures.posterior import posterior_figure
 from inducta.report.style import to_data_url, to_svg
 
 

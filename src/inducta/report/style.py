@@ -71,6 +71,20 @@ def literal(text: object) -> str:
 
 
 @styled
+def mark_simulated(figure: Figure) -> Figure:
+    """Say so on the figure itself, which may travel without its report."""
+    figure.suptitle("Simulated participants", x=0.995, ha="right", size=8.5, color=VERMILION)
+    return figure
+
+
+def binned(x: Any, bins: int = 20) -> Any:
+    """Groups of a column's rows to average: by value if there are few, or else by quantile."""
+    import pandas as pd
+
+    return x if x.nunique() <= 4 * bins else pd.qcut(x, bins, labels=False, duplicates="drop")
+
+
+@styled
 def to_svg(figure: Figure) -> str:
     """The figure as an SVG document."""
     buffer = io.StringIO()

@@ -14,9 +14,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from inducta.behavior import individuals, predictions, profiles
+from inducta.behavior import individuals
+from inducta.behavior.displays import Displays
+from inducta.behavior.numbers import analysis as profiles
+from inducta.behavior.prediction import analysis as predictions
 from inducta.behavior.ratings import regression
-from inducta.behavior.ratings.displays import Displays
 from inducta.behavior.ratings.raters import RATERS, make_raters
 from inducta.errors import InputError, choose
 from inducta.stats import MixedFit

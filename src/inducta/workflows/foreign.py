@@ -10,8 +10,8 @@ import pandas as pd
 
 from inducta import concepts, functions, tables
 from inducta.behavior.columns import filled, has, refuse
-from inducta.behavior.predictions import SIDES
-from inducta.behavior.ratings.displays import Process
+from inducta.behavior.displays import Process
+from inducta.behavior.prediction.analysis import SIDES
 from inducta.checks import positive
 from inducta.errors import InputError, choose
 from inducta.study.records import ENOUGH_TRIALS, PROLIFIC_ID

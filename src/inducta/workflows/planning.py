@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from inducta.behavior.wording import decimals
 from inducta.checks import Seed, whole
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
 from inducta.parallel import run_jobs
+from inducta.report.rounding import decimals
 from inducta.study.task import MAX_TRIALS
 from inducta.workflows import simulation
 from inducta.workflows.cohorts import Cohort, find_cohort

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from inducta.behavior.ratings.displays import Process
+from inducta.behavior.displays import Process
 from inducta.errors import InputError
 from inducta.study import StudyData
 from inducta.study.exports import MANIFEST

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from inducta import functions
-from inducta.behavior.ratings.displays import Displays
+from inducta.behavior.displays import Displays
 from inducta.errors import InputError, choose
 from inducta.functions import GP, Matern
 from inducta.functions.assessment.entropy import MIN_LENGTH

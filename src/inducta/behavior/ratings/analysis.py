@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from inducta.behavior import individuals
+from inducta.behavior.displays import Displays, Process
 from inducta.behavior.individuals import ALPHA, MeanTest, mean_test
 from inducta.behavior.ratings import accounts, paper, regression
 from inducta.behavior.ratings.comparison import (
@@ -17,10 +18,9 @@ from inducta.behavior.ratings.comparison import (
     TooFew,
     compare_accounts,
 )
-from inducta.behavior.ratings.displays import Displays, Process
-from inducta.behavior.wording import decimals, p_cell, p_words
 from inducta.display import Block, Result, Table, Verdict
 from inducta.errors import InputError
+from inducta.report.rounding import decimals, p_cell, p_words
 from inducta.stats import MixedFit
 
 EQUATIONS = ("eq6", "eq7", "eq8")

@@ -13,10 +13,10 @@ import pandas as pd
 from inducta.behavior.ratings import regression
 from inducta.behavior.ratings.accounts import Scores
 from inducta.behavior.ratings.regression import Columns
-from inducta.behavior.wording import decimals
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
 from inducta.parallel import run_jobs
+from inducta.report.rounding import decimals
 
 MIN_PARTICIPANTS = 6
 _FOLDS = 5

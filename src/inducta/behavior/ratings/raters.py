@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from inducta.behavior.displays import Displays
 from inducta.behavior.ratings import accounts, paper, regression
-from inducta.behavior.ratings.displays import Displays
 from inducta.behavior.ratings.regression import INTERCEPT
 from inducta.errors import InputError, choose
 

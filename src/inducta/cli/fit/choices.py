@@ -47,7 +47,7 @@ def command(
     both.sort(key=lambda table: has(table, "x_target"))
     fit = behavior.fit_choices(*both, noise_variance=noise_variance, folds=folds, rng=seed)
     if plot is not None:
-        from inducta.report.figures.people import choices_figure
+        from inducta.behavior.choices.figures import choices_figure
         from inducta.report.style import save
 
         save(choices_figure(fit), plot)

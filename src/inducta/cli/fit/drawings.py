@@ -37,7 +37,7 @@ def command(
     both = [read_table(path, sheet=sheet, decimal=decimal, text=ids) for path in (points, drawings)]
     fit = behavior.fit_drawings(*both, order=order, rng=seed)
     if plot is not None:
-        from inducta.report.figures.people import drawings_figure
+        from inducta.behavior.drawings.figures import drawings_figure
         from inducta.report.style import save
 
         save(drawings_figure(fit), plot)

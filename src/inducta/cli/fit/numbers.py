@@ -97,7 +97,7 @@ def command(
         recovered.append(Table.from_frame(recovery_summary(found).round(2), title=title))
 
     if plot is not None:
-        from inducta.report.figures.people import sets_figure
+        from inducta.behavior.numbers.figures import sets_figure
         from inducta.report.style import save
 
         save(sets_figure(scores.cells, simulated=simulated), plot)
@@ -156,7 +156,7 @@ def _write(
     notes: list[str],
     simulated: bool,
 ) -> Path:
-    from inducta.report.figures.people import recovery_figure, sets_figure
+    from inducta.behavior.numbers.figures import recovery_figure, sets_figure
     from inducta.report.page import Plate, Section, Sheet, write_report
 
     parameters = Sheet("parameters", model.parameters, "Every parameter", folded=True)

@@ -41,9 +41,9 @@ def command(
     Example: inducta study power my-study --participants 20,40,60 --trials 30,50 --effect n=3
     """
     from inducta import study, workflows
-    from inducta.report.figures.power import power_figure
     from inducta.report.style import save
     from inducta.workflows import planning, simulation
+    from inducta.workflows.figures import power_figure
 
     found = study.load_study(folder)
     people, lengths = _counts("participants", participants), _counts("trials", trials)

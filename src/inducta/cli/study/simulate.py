@@ -73,8 +73,8 @@ def command(
             progress=update,
         )
     if plot is not None:
-        from inducta.report.figures.power import recovery_figure
         from inducta.report.style import save
+        from inducta.workflows.figures import recovery_figure
 
         save(recovery_figure(result), plot)
     print_result(result, as_json=json)

@@ -1,32 +1,48 @@
-"""Figures of people's responses beside the models fitted to them."""
+"""People's answers in the number game, beside the models'."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
+from inducta.behavior.numbers.analysis import ProfileAnalysis
+from inducta.report.figures.numbers import draw_profile
 from inducta.report.style import (
     BLUE,
-    COLORS,
     GREY,
     INK,
-    MARKERS,
     PALE,
     SKY,
     VERMILION,
-    literal,
     styled,
 )
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from inducta.behavior import ChoiceFit, DrawingFit
-
-MAX_SETS, MAX_PLOTS = 300, 48
+MOST_SETS, MAX_SETS = 12, 300
 _ACROSS, _DOWN = 112, 1.6
+
+
+@styled
+def profiles_figure(analysis: ProfileAnalysis) -> Figure:
+    """A row for each of the example sets with most answers, and a column for each model."""
+    most = set(analysis.sets["answers"].nlargest(MOST_SETS).index)
+    sets, models = [name for name in analysis.sets.index if name in most], analysis.models.index
+    figure = Figure(figsize=(3.3 * len(models), 1 + 1.25 * len(sets)))
+    grid = figure.subplots(len(sets), len(models), squeeze=False)
+    for panels, name in zip(grid, sets, strict=True):
+        cells = analysis.cells[analysis.cells["set"] == name]
+        examples = [int(number) for number in name.split()]
+        for axes, model in zip(panels, models, strict=True):
+            profile = analysis.profile(model, name)
+            draw_profile(axes, profile, examples=examples, label="P(yes)", color=SKY)
+            size = 3 + 14 * cells["answers"] / analysis.cells["answers"].max()
+            dots = axes.scatter(cells["target"], cells["mean"], size, INK, linewidths=0, zorder=3)
+            dots.set_clip_on(False)
+            axes.set_title(f"{', '.join(name.split()[:6])}: {model}", size=9)
+            axes.label_outer()
+    keys = [dots, *axes.get_legend_handles_labels()[0]]
+    figure.legend(keys, ["Participants' mean", "Example"], loc="outside lower center", ncols=2)
+    return figure
 
 
 @styled
@@ -85,49 +101,4 @@ def recovery_figure(recovery: pd.DataFrame) -> Figure:
         axes.set(title=name, xlim=(min(limits), max(limits)), ylim=(min(limits), max(limits)))
     figure.supxlabel("Value behind the simulated answers", fontsize=10)
     figure.supylabel("Recovered value", fontsize=10)
-    return figure
-
-
-@styled
-def choices_figure(fit: ChoiceFit) -> Figure:
-    """Each cell's accuracy against its posterior variance, and against the model's prediction."""
-    figure = Figure(figsize=(8.4, 3.8))
-    left, right = figure.subplots(1, 2, sharey=True)
-    for i, (name, cells) in enumerate(fit.cells.groupby("condition")):
-        style = {"marker": MARKERS[i % 6], "color": COLORS[(i + i // 6) % 6], "ls": "", "ms": 4.5}
-        left.plot(cells["log_variance"], cells["accuracy"], label=literal(name), **style)
-        right.plot(cells["predicted"], cells["accuracy"], **style)
-    right.axline((fit.cells["predicted"].mean(),) * 2, slope=1, color=GREY, lw=0.8, zorder=0)
-    left.set(xlabel="Mean log posterior variance at the target", ylabel="Accuracy")
-    right.set(xlabel="Accuracy predicted for held-out participants")
-    left.legend(title="Condition")
-    return figure
-
-
-@styled
-def drawings_figure(fit: DrawingFit) -> Figure:
-    """The models' errors, above the first 48 plots with their mean and predicted drawings."""
-    items = fit.plots.sort_values("stimulus", kind="stable").index[:MAX_PLOTS]
-    columns = min(len(items), 6)
-    rows = -(-len(items) // columns)
-    figure = Figure(figsize=(max(2 * columns, 7), 2.4 + 1.8 * rows))
-    layout = figure.add_gridspec(2, height_ratios=[2, 0.4 + 1.8 * rows])
-    top, bottom = figure.add_subfigure(layout[0]), figure.add_subfigure(layout[1])
-    axes, scores = top.subplots(), fit.scores[::-1]
-    axes.hlines(scores.index, scores["low"], scores["high"], color=GREY)
-    axes.plot(scores["rmse"], scores.index, "o", color=BLUE)
-    axes.set(xlim=0, xlabel="Held-out RMSE to the mean drawing, with 95% interval")
-
-    for i, item in enumerate(items):
-        axes = bottom.add_subplot(rows, columns, i + 1)
-        points, curve = (table[table["item"] == item] for table in (fit.points, fit.curves))
-        axes.plot(points["x"], points["y"], "o", color=INK, ms=2.5, label="points shown")
-        axes.plot(curve["x"], curve["drawn"], color=BLUE, label="mean drawing")
-        axes.plot(
-            curve["x"], curve["predicted"], "--", color=VERMILION, label="held-out prediction"
-        )
-        axes.set_title(f"Item {literal(item)[:20]}", fontsize=9)
-        axes.tick_params(labelsize=7)
-        axes.set(xlabel="x" * (i >= len(items) - columns), ylabel="y" * (i % columns == 0))
-    bottom.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure

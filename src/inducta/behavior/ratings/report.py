@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from inducta.behavior import AccountComparison, RatingAnalysis
 from inducta.behavior.individuals import VERDICT_RULE
-from inducta.behavior.ratings import paper
-from inducta.report.analysis.rounding import mean_headers, rounded
-from inducta.report.figures import ratings
+from inducta.behavior.ratings import figures, paper
 from inducta.report.page import Heading, Item, Plate, Section, Sheet
+from inducta.report.rounding import mean_headers, rounded
 
 _ACCOUNTS = (
     "Each account scores how unpredictable a display is. Known kernel is Eq. 6 under the process "
@@ -54,7 +53,7 @@ def _effects(results: RatingAnalysis) -> list[Item]:
             "Figure 4. Mean ratings with 95% intervals over participants, after taking out how "
             "high each one rates overall."
         )
-        items.append(Plate("figure-4", ratings.factors_figure(results), caption))
+        items.append(Plate("figure-4", figures.factors_figure(results), caption))
         items.append(Sheet("means", results.means, "The means of Figure 4", folded=True))
     if results.fit is not None:
         table = results.coefficients
@@ -80,18 +79,18 @@ def _correlations(results: RatingAnalysis) -> list[Item]:
             f" Up to {undefined:,} of the participants have none: their ratings or the predictor "
             "never vary, or they have under three trials."
         )
-    shown = rounded(table, headers).rename(index=ratings.NAMES).rename_axis("With")
+    shown = rounded(table, headers).rename(index=figures.NAMES).rename_axis("With")
     return [
         Heading("Each participant's correlations"),
         Plate(
-            "correlations", ratings.correlations_figure(results), "One dot for each participant."
+            "correlations", figures.correlations_figure(results), "One dot for each participant."
         ),
         Sheet("correlations", table, caption, shown),
         Sheet("by-participant", results.by_participant, "By participant", folded=True),
         Heading("Ratings and the learning curve"),
         Plate(
             "figure-5",
-            ratings.errors_figure(results),
+            figures.errors_figure(results),
             "Figure 5. Each dot is the mean of trials with the same or a similar error; the line "
             "and r are over all trials. The paper plots Eq. 7, with r = −0.34, and gives "
             "r = −0.31 for Eq. 6.",
@@ -116,7 +115,7 @@ def _accounts(comparison: AccountComparison) -> list[Item]:
         comparison.conclusion(),
         Plate(
             "accounts",
-            ratings.accounts_figure(comparison),
+            figures.accounts_figure(comparison),
             "Further right is better. Whiskers are two standard errors of the gap to the best.",
         ),
         Sheet(

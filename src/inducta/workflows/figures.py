@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from inducta.report.figures.ratings import mark_simulated
-from inducta.report.style import DASHES, GREY, INK, MARKERS, styled
+from inducta.report.style import DASHES, GREY, INK, MARKERS, mark_simulated, styled
 from inducta.workflows import Power, Recovery
 
 

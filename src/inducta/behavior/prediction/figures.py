@@ -1,16 +1,20 @@
-"""Figures of the prediction task and the numbers task."""
+"""Choices and errors in the prediction task."""
 
 from __future__ import annotations
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from inducta.behavior import PredictionAnalysis, ProfileAnalysis
-from inducta.report.figures.numbers import draw_profile
-from inducta.report.figures.ratings import binned
-from inducta.report.style import BLUE, GREY, INK, MARKERS, SKY, VERMILION, styled
-
-MOST_SETS = 12
+from inducta.behavior.prediction.analysis import PredictionAnalysis
+from inducta.report.style import (
+    BLUE,
+    GREY,
+    INK,
+    MARKERS,
+    VERMILION,
+    binned,
+    styled,
+)
 
 
 @styled
@@ -38,27 +42,4 @@ def predictions_figure(analysis: PredictionAnalysis) -> Figure:
     right.set(xlabel="Error that the model expects (root mean square)", title="Predictions")
     right.set(ylabel="Participants' error", xlim=(0, None), ylim=(0, None))
     figure.legend(*right.get_legend_handles_labels(), loc="outside lower right", ncols=3)
-    return figure
-
-
-@styled
-def profiles_figure(analysis: ProfileAnalysis) -> Figure:
-    """A row for each of the example sets with most answers, and a column for each model."""
-    most = set(analysis.sets["answers"].nlargest(MOST_SETS).index)
-    sets, models = [name for name in analysis.sets.index if name in most], analysis.models.index
-    figure = Figure(figsize=(3.3 * len(models), 1 + 1.25 * len(sets)))
-    grid = figure.subplots(len(sets), len(models), squeeze=False)
-    for panels, name in zip(grid, sets, strict=True):
-        cells = analysis.cells[analysis.cells["set"] == name]
-        examples = [int(number) for number in name.split()]
-        for axes, model in zip(panels, models, strict=True):
-            profile = analysis.profile(model, name)
-            draw_profile(axes, profile, examples=examples, label="P(yes)", color=SKY)
-            size = 3 + 14 * cells["answers"] / analysis.cells["answers"].max()
-            dots = axes.scatter(cells["target"], cells["mean"], size, INK, linewidths=0, zorder=3)
-            dots.set_clip_on(False)
-            axes.set_title(f"{', '.join(name.split()[:6])}: {model}", size=9)
-            axes.label_outer()
-    keys = [dots, *axes.get_legend_handles_labels()[0]]
-    figure.legend(keys, ["Participants' mean", "Example"], loc="outside lower center", ncols=2)
     return figure

@@ -12,9 +12,9 @@ from inducta import concepts
 from inducta.behavior import individuals
 from inducta.behavior.individuals import mean_test
 from inducta.behavior.numbers.model import human_numbers
-from inducta.behavior.wording import decimals
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError, choose
+from inducta.report.rounding import decimals
 
 MODELS = ("human", "tenenbaum", "classroom")
 

@@ -11,7 +11,7 @@ from numpy.polynomial import Polynomial
 
 from inducta import functions, tables
 from inducta.behavior.columns import Seed
-from inducta.behavior.plots import Plot, read_plots
+from inducta.behavior.drawings.plots import Plot, read_plots
 from inducta.checks import whole
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError

@@ -1,10 +1,26 @@
-"""Tables of an analysis as a page shows them: rounded, with headers in words."""
+"""Numbers and tables as papers print them."""
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
-from inducta.behavior.wording import decimals, p_cell
+
+def decimals(value: float, digits: int = 2) -> str:
+    """A fixed number of decimals, or a dash for a missing value."""
+    return "–" if np.isnan(value) else f"{round(value, digits) + 0:.{digits}f}"
+
+
+def p_cell(p: float) -> str:
+    """A p value for a table."""
+    return "<0.001" if p < 1e-3 else decimals(p, 3)
+
+
+def p_words(p: float) -> str:
+    """A p value for a sentence."""
+    if np.isnan(p):
+        return "too few participants to test"
+    return "p < 0.001" if p < 1e-3 else f"p = {p:.2g}"
 
 
 def rounded(frame: pd.DataFrame, headers: Mapping[str, str], digits: int = 2) -> pd.DataFrame:

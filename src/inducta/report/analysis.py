@@ -9,12 +9,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from inducta.behavior import PredictionAnalysis, ProfileAnalysis, RatingAnalysis
-from inducta.report.analysis.predictions import prediction_sections
-from inducta.report.analysis.profiles import profile_sections
-from inducta.report.analysis.ratings import rating_sections
-from inducta.report.figures.ratings import correlations_figure, factors_figure, mark_simulated
-from inducta.report.figures.responses import predictions_figure, profiles_figure
+from inducta.behavior.numbers.figures import profiles_figure
+from inducta.behavior.numbers.report import profile_sections
+from inducta.behavior.prediction.figures import predictions_figure
+from inducta.behavior.prediction.report import prediction_sections
+from inducta.behavior.ratings.figures import correlations_figure, factors_figure
+from inducta.behavior.ratings.report import rating_sections
 from inducta.report.page import Item, Plate, Section, Sheet, write_report
+from inducta.report.style import mark_simulated
 from inducta.workflows import Analysis
 
 _TITLES = {

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from inducta.behavior import individuals
+from inducta.behavior.displays import Displays, Process
 from inducta.behavior.individuals import MeanTest, mean_test
-from inducta.behavior.ratings.displays import Displays, Process
-from inducta.behavior.wording import decimals, p_words
 from inducta.display import Block, Result, Table, Verdict
+from inducta.report.rounding import decimals, p_words
 
 SIDES = ("a", "b")
 _FACTORS = ("n", "s", "noise", "kernel", "inputs")

@@ -7,9 +7,8 @@ import pandas as pd
 
 from inducta.display import show
 from inducta.report.analysis import analysis_sections
-from inducta.report.figures import replication as figures
 from inducta.report.page import Heading, Plate, Section, Sheet, write_report
-from inducta.workflows.replication import Replication
+from inducta.workflows.replication import Replication, figures
 from inducta.workflows.replication.homework import MATH_PRIORS, Homework
 from inducta.workflows.replication.theory import LARGE_N_NOISE, Theory
 

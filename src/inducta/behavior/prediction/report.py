@@ -2,9 +2,9 @@
 
 from inducta.behavior import PredictionAnalysis
 from inducta.behavior.individuals import VERDICT_RULE
-from inducta.report.analysis.rounding import mean_headers, rounded
-from inducta.report.figures import responses
+from inducta.behavior.prediction import figures
 from inducta.report.page import Item, Plate, Section, Sheet
+from inducta.report.rounding import mean_headers, rounded
 
 _MEASURES = {
     "choice": "Share of choices of the more predictable function",
@@ -22,7 +22,7 @@ def prediction_sections(results: PredictionAnalysis) -> list[Section]:
     """The two questions, then the tables behind them."""
     figure = Plate(
         "predictions",
-        responses.predictions_figure(results),
+        figures.predictions_figure(results),
         "Each dot averages similar trials; bars are one standard error. The model knows the "
         "kernel and the noise, so nobody can lie below its line except by chance.",
     )

@@ -12,7 +12,7 @@ from inducta.behavior import AccountComparison, RatingAnalysis
 from inducta.behavior.ratings import paper
 from inducta.behavior.ratings.analysis import EQUATIONS
 from inducta.behavior.ratings.regression import INTERCEPT
-from inducta.report.style import BLUE, GREY, INK, VERMILION, literal, styled
+from inducta.report.style import BLUE, GREY, INK, VERMILION, binned, literal, styled
 
 NAMES = {
     "n": "Sample size n",
@@ -32,18 +32,6 @@ _ERRORS = {
 _RATING = "Perceived predictability"
 _PAPER = {"color": VERMILION, "marker": "D", "linestyle": "", "markerfacecolor": "white"}
 _MOST_DOTS = 300
-
-
-@styled
-def mark_simulated(figure: Figure) -> Figure:
-    """Say so on the figure itself, which may travel without its report."""
-    figure.suptitle("Simulated participants", x=0.995, ha="right", size=8.5, color=VERMILION)
-    return figure
-
-
-def binned(x: pd.Series, bins: int = 20) -> pd.Series:
-    """Groups of trials to average: by value if there are few, or else by quantile."""
-    return x if x.nunique() <= 4 * bins else pd.qcut(x, bins, labels=False, duplicates="drop")
 
 
 @styled

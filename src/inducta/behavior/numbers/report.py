@@ -1,9 +1,9 @@
 """The sections of a report on the numbers task."""
 
 from inducta.behavior import ProfileAnalysis
-from inducta.report.analysis.rounding import mean_headers, rounded
-from inducta.report.figures import responses
+from inducta.behavior.numbers import figures
 from inducta.report.page import Item, Plate, Section, Sheet
+from inducta.report.rounding import mean_headers, rounded
 
 
 def profile_sections(results: ProfileAnalysis) -> list[Section]:
@@ -18,16 +18,16 @@ def profile_sections(results: ProfileAnalysis) -> list[Section]:
         rounded(results.models, headers, 3).rename_axis("Model"),
     )
     caption = "Bars are the model, and dots the mean answers. A larger dot has more answers."
-    if len(results.sets) > responses.MOST_SETS:
-        caption += f" These are the {responses.MOST_SETS} sets with the most answers."
+    if len(results.sets) > figures.MOST_SETS:
+        caption += f" These are the {figures.MOST_SETS} sets with the most answers."
     profiles: list[Item] = [
-        Plate("profiles", responses.profiles_figure(results), caption),
+        Plate("profiles", figures.profiles_figure(results), caption),
         Sheet(
             "sets",
             results.sets,
             "Each model's correlation with the mean answers, by example set.",
             results.sets.round(2),
-            folded=len(results.sets) > responses.MOST_SETS,
+            folded=len(results.sets) > figures.MOST_SETS,
         ),
         Sheet(
             "profiles",

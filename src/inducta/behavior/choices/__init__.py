@@ -1,0 +1,1 @@
+"""Choose between two values of a function."""

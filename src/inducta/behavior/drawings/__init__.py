@@ -1,0 +1,1 @@
+"""See points, and draw the curve."""
