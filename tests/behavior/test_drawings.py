@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.people_simulated import drawings
 from inducta import InputError, behavior, functions
-from inducta.behavior.drawings import _NOISES, _smooth
+from inducta.behavior.drawings.fit import _NOISES, _smooth
 from inducta.behavior.drawings.plots import read_plots
 
 POINTS, DRAWINGS = drawings(10, stimuli=5)
