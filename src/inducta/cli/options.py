@@ -1,11 +1,15 @@
 """The flags that commands share, so that each means one thing everywhere."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from inducta.errors import InputError
+from inducta.tables import omissions
 
 
 def _picture(path: Path | None) -> Path | None:
@@ -50,3 +54,41 @@ ExcludeFlagged = Annotated[
 IncludeUnfinished = Annotated[
     bool, typer.Option("--include-unfinished", help="Keep participants who have not finished.")
 ]
+
+_READING = {
+    "sheet": Sheet,
+    "decimal": Decimal,
+    "header": Annotated[
+        bool | None,
+        typer.Option("--header/--no-header", help="Whether the first row names the columns."),
+    ],
+    "missing": Annotated[
+        list[str] | None,
+        typer.Option(metavar="CODE", help="A code for a missing value, such as -99. Repeatable."),
+    ],
+    "summary_rows": Annotated[
+        str | None,
+        typer.Option(metavar="keep|drop", help="What to do with rows that may be totals or means."),
+    ],
+}
+
+
+def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags that settle a doubt about a file, and name what reading left out.
+
+    The command ends its parameters with `**reading`, and passes those on to `tables.read_table`.
+    """
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [p for p in own if p.kind is not p.VAR_KEYWORD] + [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
+        for name, flag in _READING.items()
+    ]
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        with omissions.collecting():
+            command(**{k: v for k, v in given.items() if v is not None or k not in _READING})
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in parameters}
+    return run

@@ -10,12 +10,16 @@ from contextlib import contextmanager
 from typing import Any
 
 from inducta.display import Block, Result, as_text, plain
+from inducta.tables import omissions
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def print_blocks(blocks: Iterable[Block]) -> None:
-    """Print paragraphs, wrapped to the terminal, and tables."""
+    """Print paragraphs, wrapped to the terminal, and tables; then what files had left out."""
+    blocks = list(blocks)
+    said = " ".join(block for block in blocks if isinstance(block, str))
+    blocks += [str(note) for note in omissions.take() if str(note) not in said]
     width = min(shutil.get_terminal_size((100, 24)).columns, 100)
 
     def wrap(text: str) -> str:
@@ -29,7 +33,11 @@ def print_blocks(blocks: Iterable[Block]) -> None:
 
 def print_json(answer: Any) -> None:
     """Print one object. Frames become lists of rows; a missing or infinite number is null."""
-    print(json.dumps(plain(answer), allow_nan=False, default=str))
+    answer = plain(answer)
+    if notes := plain(omissions.take()):
+        own = answer.get("left_out", [])
+        answer["left_out"] = [note for note in notes if note not in own] + own
+    print(json.dumps(answer, allow_nan=False, default=str))
 
 
 def print_result(result: Result, *, as_json: bool) -> None:

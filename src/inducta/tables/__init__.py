@@ -1,16 +1,5 @@
 """Read tables as people save them, and write tables whose text stays text."""
 
-from inducta.tables.columns import as_frame, find_column, mostly_numbers, numbers, numbers_or_dates
-from inducta.tables.reading import read_table
-from inducta.tables.writing import write_csv, write_xlsx
+import lazy_loader
 
-__all__ = [
-    "as_frame",
-    "find_column",
-    "mostly_numbers",
-    "numbers",
-    "numbers_or_dates",
-    "read_table",
-    "write_csv",
-    "write_xlsx",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

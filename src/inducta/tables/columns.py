@@ -35,6 +35,63 @@ def find_column(frame: pd.DataFrame, name: str) -> str:
     raise InputError(f"{cause} {name!r}. The columns are: {', '.join(map(str, frame))}.")
 
 
+def has(frame: pd.DataFrame, name: str) -> bool:
+    """Whether a table has a column that `find_column` would match.
+
+    Args:
+        frame: The table.
+        name: The column, in any letter case.
+
+    Returns:
+        True if there is one.
+
+    Example:
+        >>> has(pd.DataFrame({"Length Scale": [1]}), "length_scale")
+        True
+    """
+    return name in frame.columns or folded(name) in {folded(str(known)) for known in frame}
+
+
+def refuse(column: pd.Series, wrong: Any, remedy: str) -> None:
+    """Raise an `InputError` that names the first wrong row and its value, if there is one.
+
+    Args:
+        column: The values to quote.
+        wrong: A Boolean for each row.
+        remedy: A sentence that says what to do.
+
+    Example:
+        >>> age = pd.Series([30, -1], name="age")
+        >>> refuse(age, age < 0, "It must be positive.")
+        Traceback (most recent call last):
+        inducta.errors.InputError: In row 1, age is -1. It must be positive.
+    """
+    for i in np.flatnonzero(wrong)[:1]:
+        value = column.iloc[i]
+        shown = f"{value:g}" if isinstance(value, float) else str(value)[:40]
+        found = "is empty" if column.isna().iloc[i] else f"is {shown}"
+        raise InputError(f"In row {column.index[i]}, {column.name} {found}. {remedy}")
+
+
+def filled(frame: pd.DataFrame, name: str) -> pd.Series:
+    """A column of numbers in which a missing value is an error.
+
+    Args:
+        frame: The table.
+        name: The column, in any letter case.
+
+    Returns:
+        Floats, under the frame's index.
+
+    Example:
+        >>> filled(pd.DataFrame({"y": ["1", "2.5"]}), "y").tolist()
+        [1.0, 2.5]
+    """
+    column = numbers(frame, name)
+    refuse(column, column.isna(), "Fill it in, or remove the row.")
+    return column
+
+
 def folded(name: str) -> str:
     """A name without its letter case or its choice of word separators."""
     return re.sub(
@@ -53,6 +110,7 @@ def numbers(frame: pd.DataFrame, name: str) -> pd.Series:
     if np.isinf(values).any():
         where = numerals.locate(column, np.isinf(values))
         raise InputError(f"{where}, which is not finite. Correct it or leave it empty.")
+    values.attrs = frame.attrs
     return values
 
 
@@ -65,7 +123,9 @@ def numbers_or_dates(frame: pd.DataFrame, name: str, *, date_order: str | None =
     if types.is_datetime64_any_dtype(column):
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     if not types.is_numeric_dtype(column) and dates.resemble(column):
-        return dates.parse(column, date_order)
+        times = dates.parse(column, date_order)
+        times.attrs = frame.attrs
+        return times
     return numbers(frame, name)
 
 

@@ -15,8 +15,7 @@ CODES = frozenset(
 )
 """What programs write for a missing value. These are missing among words too."""
 MISSING = frozenset(
-    {code.lower() for code in CODES}
-    | {"n/a", "n.a.", "nat", "null", "none", "-", "–", "—", ".", "?"}
+    {code.lower() for code in CODES} | {"n/a", "n.a.", "nat", "null", "-", "–", "—", ".", "?"}
 )
 """What is missing among numbers or dates, in any letter case."""
 _SAMPLE_ROWS = 5000
@@ -34,7 +33,7 @@ def _pattern(mark: str) -> str:
 def present(cells: pd.Series) -> pd.Series:
     """The cells that hold something, as trimmed text."""
     cells = cells.dropna().astype(TEXT).str.strip()
-    return cells[~cells.str.lower().isin(MISSING)]
+    return cells[~cells.str.lower().isin(MISSING) & (cells != "None")]
 
 
 def readable(cells: pd.Series, mark: str) -> pd.Series:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow
@@ -12,7 +13,7 @@ import python_calamine
 
 from inducta.errors import InputError, choose
 from inducta.tables import delimited, layout, numerals, workbook
-from inducta.tables.columns import folded
+from inducta.tables.columns import folded, has
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -22,6 +23,9 @@ def read_table(
     *,
     sheet: str | None = None,
     decimal: str | None = None,
+    header: bool | None = None,
+    missing: Iterable[str | float] | None = None,
+    summary_rows: str | None = None,
     text: Iterable[str] = (),
 ) -> pd.DataFrame:
     """Read a CSV, TSV, xlsx or Parquet file, or standard input if `source` is "-".
@@ -54,7 +58,26 @@ def read_table(
         body = layout.body(cells)
     except (InputError, pyarrow.ArrowException, python_calamine.CalamineError) as error:
         raise InputError(f"{name}: {error}") from None
-    return _typed(body, separator, decimal, set(map(folded, text)))
+    frame = _typed(body, separator, decimal, set(map(folded, text)))
+    frame.attrs["file"] = Path(name).name
+    return frame
+
+
+def read_folder(
+    folder: str | Path, *, participant: str = "participant", **reading: Any
+) -> pd.DataFrame:
+    """Read a folder that holds a file for each participant, as one table."""
+    reading["text"] = [participant, *reading.get("text", ())]
+    parts = []
+    for path in sorted(Path(folder).iterdir()):
+        if path.suffix.lower() in (".csv", ".tsv"):
+            part = read_table(path, **reading)
+            if not has(part, participant):
+                part = part.assign(**{participant: path.stem})
+            parts.append(part.set_axis([f"{row} of {path.name}" for row in part.index]))
+    if not parts:
+        raise InputError(f"{folder} holds no tables.")
+    return pd.concat(parts)
 
 
 def _parquet(content: bytes) -> pd.DataFrame:

@@ -1,0 +1,17 @@
+from .categorical import labels as labels
+from .categorical import levels as levels
+from .categorical import yes_no as yes_no
+from .columns import as_frame as as_frame
+from .columns import filled as filled
+from .columns import find_column as find_column
+from .columns import has as has
+from .columns import mostly_numbers as mostly_numbers
+from .columns import numbers as numbers
+from .columns import numbers_or_dates as numbers_or_dates
+from .columns import refuse as refuse
+from .omissions import LeftOut as LeftOut
+from .omissions import left_out as left_out
+from .reading import read_folder as read_folder
+from .reading import read_table as read_table
+from .writing import write_csv as write_csv
+from .writing import write_xlsx as write_xlsx
