@@ -13,7 +13,7 @@ from inducta import InputError, study
 from inducta.study.store import actions, schema
 from inducta.study.store.database import REVISION, prepare, revision, transaction
 from inducta.study.store.writer import Writer
-from tests.study.helpers import LINK, PID, Participant, edit, make_study, ratings
+from tests.study.helpers import LINK, Participant, edit, make_study, ratings
 
 
 def test_the_migrations_build_the_schema(folder, database):
@@ -114,23 +114,3 @@ def test_a_deleted_database_acknowledges_nothing(folder, serve):
     person = Participant(serve(folder), folder).begin()
     (folder / "study.db").unlink()
     assert person.answer(0).status_code == 503
-
-
-def test_a_backup_of_a_running_study_restores(folder, tmp_path, serve):
-    Participant(serve(folder), folder).complete()
-    study.backup(folder, tmp_path / "copy.db")
-    with pytest.raises(InputError, match="exists already"):
-        study.backup(folder, tmp_path / "copy.db")
-    assert ratings(edit(folder, database="../copy.db")) == [0, 1, 2]
-
-
-def test_a_researcher_can_withdraw_a_participant(folder, serve):
-    client = serve(folder)
-    names = [Participant(client, folder, **link).complete()["participant"] for link in (LINK, {})]
-    with pytest.raises(InputError, match="No participant"):
-        study.withdraw(folder, "nobody")
-    assert study.withdraw(folder, PID) == names[0]
-    assert set(study.load_data(folder).trials["participant"]) == {names[1]}
-    assert PID.encode() not in b"".join(path.read_bytes() for path in folder.glob("study.db*"))
-    study.withdraw(folder, names[1])
-    assert ratings(folder) == []

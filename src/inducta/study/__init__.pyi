@@ -1,3 +1,6 @@
+from .backups import Restored as Restored
+from .backups import backup as backup
+from .backups import restore as restore
 from .data import StudyData as StudyData
 from .data import tabulate as tabulate
 from .exports import Export as Export
@@ -16,5 +19,4 @@ from .task import Question as Question
 from .task import Strict as Strict
 from .task import Task as Task
 from .task import Trial as Trial
-from .upkeep import backup as backup
-from .upkeep import withdraw as withdraw
+from .withdrawal import withdraw as withdraw

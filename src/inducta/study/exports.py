@@ -1,5 +1,6 @@
 """Write a study's data to a folder, and read it back."""
 
+import errno
 import json
 import os
 import shutil
@@ -247,13 +248,20 @@ def _check_new(out: Path) -> None:
 def _new_folder(out: Path) -> Iterator[Path]:
     _check_new(out)
     made, draft = not out.exists(), out / f".draft.{os.getpid()}"
-    draft.mkdir(parents=True)
     try:
+        draft.mkdir(parents=True)
         yield draft
         # The manifest moves last, as it is what marks the folder as an export.
         for path in sorted(draft.iterdir(), key=lambda path: path.name == MANIFEST):
             path.rename(out / path.name)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = "Make room, or choose" if full else "Choose"
+        raise InputError(
+            f"Cannot write {out}: {cause}. {remedy} another folder with --out."
+        ) from None
     finally:
-        shutil.rmtree(draft)
-        if made and not any(out.iterdir()):
+        shutil.rmtree(draft, ignore_errors=True)
+        if made and out.exists() and not any(out.iterdir()):
             out.rmdir()

@@ -4,7 +4,10 @@ from inducta.cli.groups import group
 
 app = group(
     __name__,
-    ["new", "serve", "status", "export", "backup", "withdraw", "simulate", "analyze", "power"],
+    [
+        *["new", "serve", "status", "export", "backup", "restore", "withdraw"],
+        *["simulate", "analyze", "power"],
+    ],
     help="Design, run and analyse a browser study.\n\n"
     "Example: inducta study new my-study --task predictability",
 )

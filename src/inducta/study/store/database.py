@@ -1,20 +1,24 @@
 """Open a study's database so that every commit is on disk, and keep it to one study and design."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import sqlalchemy as sa
 
 from inducta.errors import InputError, require_extra
 from inducta.study.settings import FILE, Study
-from inducta.study.store import schema
+from inducta.study.store import schema, sqlite_files
 from inducta.study.store.schema import participants, plans, responses
 
 REVISION = "0001"
 """The newest migration. Knowing it saves loading Alembic when there is nothing to do."""
 
+_LOCK_SECONDS = 10
 _PRAGMAS = [
     "journal_mode = WAL",
     "synchronous = FULL",
@@ -30,6 +34,12 @@ def sqlite_file(study: Study) -> Path | None:
     return None if "://" in database else study.folder / database
 
 
+def require_served(study: Study) -> None:
+    """Refuse a study that has no SQLite file yet, as opening one would make it."""
+    if (path := sqlite_file(study)) and not path.exists():
+        raise InputError(f"{path} does not exist, as the study has never been served.")
+
+
 def make_engine(study: Study, *, write: bool) -> sa.Engine:
     """An engine whose transactions take the write lock, or read one snapshot."""
     path = sqlite_file(study)
@@ -37,9 +47,11 @@ def make_engine(study: Study, *, write: bool) -> sa.Engine:
 
 
 def _sqlite(path: Path, write: bool) -> sa.Engine:
+    if write:
+        sqlite_files.require_version()
     engine = sa.create_engine(
         sa.URL.create("sqlite", database=str(path)),
-        connect_args={"timeout": 10, "isolation_level": None},
+        connect_args={"timeout": _LOCK_SECONDS, "isolation_level": None},
         hide_parameters=True,
     )
 
@@ -84,22 +96,68 @@ def _postgres(study: Study, write: bool) -> sa.Engine:
 
 
 @contextmanager
+def named_failures(study: Study) -> Iterator[None]:
+    """Turn an error of the database's driver into `InputError`."""
+    try:
+        yield
+    except (sa.exc.DBAPIError, sqlite3.Error) as error:
+        url = study.settings.database
+        place = sqlite_file(study) or sa.make_url(url).render_as_string(hide_password=True)
+        raise InputError(f"Cannot use the database {place}: {cause(error)}") from None
+
+
+@contextmanager
 def transaction(study: Study, *, write: bool) -> Iterator[sa.Connection]:
     """One transaction, for a command. A database that fails raises `InputError`."""
     engine = make_engine(study, write=write)
     try:
-        with engine.begin() as connection:
+        with named_failures(study):
+            with engine.begin() as connection:
+                if write:
+                    migrate(connection)
+                    connection.execute(sa.select(schema.study.c.id).with_for_update())
+                yield connection
             if write:
-                migrate(connection)
-                connection.execute(sa.select(schema.study.c.id).with_for_update())
-            yield connection
-        if write:
-            scrub(engine)
-    except sa.exc.DBAPIError as error:
-        place = sqlite_file(study) or engine.url.render_as_string(hide_password=True)
-        raise InputError(f"Cannot use the database {place}: {cause(error)}") from None
+                scrub(engine)
     finally:
         engine.dispose()
+
+
+def stored_in(study: Study, file: Path) -> Study:
+    """The same study, with another SQLite file for its database."""
+    settings = study.settings.model_copy(update={"database": str(file.resolve())})
+    return replace(study, settings=settings)
+
+
+def require_intact(study: Study, file: Path | None = None) -> None:
+    """Refuse a damaged SQLite database, in which a query may miss rows and report no error.
+
+    `file` is a copy to check in its place.
+    """
+    path = sqlite_file(study)
+    with named_failures(study):
+        damage = path and path.exists() and sqlite_files.find_damage(file or path)
+    if damage:
+        raise InputError(
+            f"{path} is damaged ({damage}). Stop the server, and put a backup in its place with: "
+            f"inducta study restore {study.folder} BACKUP"
+        )
+
+
+@contextmanager
+def readable(study: Study) -> Iterator[Study]:
+    """The study with its database checked, and copied to a temporary folder if it is read-only."""
+    path = sqlite_file(study)
+    if path is None or not path.exists() or sqlite_files.is_writable(path):
+        require_intact(study)
+        yield study
+        return
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        with named_failures(study):
+            sqlite_files.copy(path, copy)
+        require_intact(study, copy)
+        yield stored_in(study, copy)
 
 
 def cause(error: Exception) -> str:
@@ -107,14 +165,21 @@ def cause(error: Exception) -> str:
     return str(getattr(error, "orig", error)).partition("\n")[0]
 
 
-def scrub(engine: sa.Engine) -> None:
-    """Empty SQLite's write-ahead log, which still holds the rows that were deleted."""
-    if engine.dialect.name == "sqlite":
-        connection = engine.raw_connection()
+def scrub(engine: sa.Engine) -> bool:
+    """Empty SQLite's write-ahead log, which still holds deleted rows, and say whether it is empty.
+
+    It cannot be emptied while another connection reads. Waiting for that would stall all writers.
+    """
+    if engine.dialect.name != "sqlite":
+        return True
+    with closing(engine.raw_connection()) as connection:
+        cursor = connection.cursor()
+        cursor.execute("PRAGMA busy_timeout = 0")
         try:
-            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            return cursor.fetchall()[0][0] == 0
         finally:
-            connection.close()
+            cursor.execute(f"PRAGMA busy_timeout = {1000 * _LOCK_SECONDS}")
 
 
 def revision(connection: sa.Connection) -> str | None:
@@ -177,11 +242,23 @@ def is_real(study: Study) -> sa.ColumnElement[bool]:
     return ~participants.c.preview & pid.not_in(study.settings.prolific.preview_ids)
 
 
+def _require_fsync(connection: sa.Connection) -> None:
+    """Unlike `synchronous_commit`, a connection cannot turn this on for itself."""
+    postgres = connection.dialect.name == "postgresql"
+    if postgres and connection.scalar(sa.text("SHOW fsync")) == "off":
+        raise InputError(
+            "PostgreSQL runs with fsync off, so a power cut could destroy stored responses. "
+            "Set fsync = on in postgresql.conf, and reload it."
+        )
+
+
 def prepare(study: Study) -> None:
     """Make the database ready to serve `study`. Refuse a design that real responses predate."""
+    require_intact(study)
     if (path := sqlite_file(study)) and not path.exists():
         path.touch(mode=0o600)
     with transaction(study, write=True) as connection:
+        _require_fsync(connection)
         stored = stored_design(connection, study)
         if stored and (changed := changes(stored, study)):
             real = sa.select(sa.func.count()).select_from(responses.join(participants))

@@ -29,6 +29,11 @@ class Snapshot(NamedTuple):
 
 def read_snapshot(study: Study) -> Snapshot:
     """All that the database holds. A study that was never served has nothing."""
+    with database.readable(study) as checked:
+        return _read(checked)
+
+
+def _read(study: Study) -> Snapshot:
     if (path := database.sqlite_file(study)) and not path.exists():
         return Snapshot(study.design)
     with database.transaction(study, write=False) as db:

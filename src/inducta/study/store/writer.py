@@ -5,6 +5,7 @@ Nobody is answered before their transaction is on disk, yet a crowd pays for one
 
 import asyncio
 import logging
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -17,6 +18,7 @@ from inducta.study.store import database
 from inducta.study.store.actions import Delivery, Refusal, deliver
 
 MAX_BATCH = 500
+SCRUB_SECONDS = 5
 
 T = TypeVar("T")
 Job = Delivery | Callable[[sa.Connection], Any]
@@ -39,6 +41,9 @@ class Writer:
             if stored is None or database.changes(stored, study):
                 raise RuntimeError("The study file has changed. Start the server again.")
             self.fingerprint = database.served_fingerprint(db)
+        self._closed = threading.Event()
+        self._scrubber = threading.Thread(target=self._keep_scrubbing, daemon=True)
+        self._scrubber.start()
 
     async def run(self, action: Callable[..., T], *args: Any) -> T:
         """Commit `action(connection, *args)`, and then return its result."""
@@ -49,11 +54,22 @@ class Writer:
         return await self._submit(delivery)
 
     async def scrub(self) -> None:
-        """Clear deleted rows out of the log. If that fails, the next checkpoint does it."""
-        with suppress(self._engine.dialect.loaded_dbapi.Error, sa.exc.DBAPIError):
-            await asyncio.wrap_future(self._thread.submit(database.scrub, self._engine))
+        """Clear deleted rows out of the log now, unless another connection is reading."""
+        await asyncio.wrap_future(self._thread.submit(self._scrub))
+
+    def _scrub(self) -> None:
+        with suppress(self._engine.dialect.loaded_dbapi.Error, sa.exc.DBAPIError, OSError):
+            if self._file and self._file.stat().st_ino == self._inode:
+                database.scrub(self._engine)
+
+    def _keep_scrubbing(self) -> None:
+        """Catch up on every withdrawal that met a reader, whichever process made it."""
+        while not self._closed.wait(SCRUB_SECONDS):
+            self._thread.submit(self._scrub)
 
     def close(self) -> None:
+        self._closed.set()
+        self._scrubber.join()
         self._thread.shutdown()
         self._engine.dispose()
 
