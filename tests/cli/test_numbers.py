@@ -1,10 +1,11 @@
+import itertools
 import subprocess
 import sys
 import tomllib
 
 import pytest
 
-from inducta import behavior
+from inducta import behavior, concepts
 from inducta.behavior.numbers.task import NumberGame
 from tests.concepts.test_spacefile import ANIMALS
 
@@ -116,3 +117,27 @@ def test_a_bad_file_is_named(cli, animals):
     assert "animals.toml: In the family 'habitat'" in cli("numbers", "--space", animals).err
     animals.write_text(ANIMALS, encoding="utf-16")
     assert "UTF-8" in cli("numbers", "--space", animals).err
+
+
+def test_objects_with_features(cli, tmp_path):
+    flags = ["--feature", "fill=black,white", "--feature", "shape=circle,square,star"]
+    shown = ["black circle, star black", "--not", "black square,white star,white circle"]
+    answer = cli("numbers", *flags, *shown, "--plot", tmp_path / "a.svg", "--json").json()
+    assert answer["top"][0]["name"] == "black and not square"
+    assert "a and not c" in cli("numbers", "--feature", "a,b,c", "100", "110", "--not", "101").out
+    assert "max_length" in cli("numbers", "--feature", "a,b,c,d,e").err
+    assert cli("numbers", "--feature", "a,b,c,d,e", "--max-length", 2, "10110").status == 0
+
+
+def test_json_is_the_result_as_a_dictionary(cli):
+    game = concepts.number_game()
+    assert cli("numbers", 2, 4, "--json").json() == game.observe([2, 4]).to_dict()
+    assert game.to_dict()["families"][0] == {"type": "mathematical", "hypotheses": 24, "prior": 0.8}
+
+
+def test_a_long_curve_says_how_long(cli, monkeypatch):
+    clock = itertools.count(step=1800)
+    monkeypatch.setattr("inducta.concepts.curves.perf_counter", lambda: next(clock))
+    outcome = cli("numbers", "--curve", 2, "--trials", 6, "--json")
+    assert "6 trials will take about 3 hours" in outcome.err
+    assert len(outcome.json()["learning_curve"]) == 3

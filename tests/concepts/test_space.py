@@ -52,7 +52,7 @@ def test_ranges_and_sets_match_enumeration(data, top, size_scale, assumed):
 @pytest.mark.parametrize("sampling", ["strong", "weak"])
 @pytest.mark.parametrize(("yes", "no"), [([3, 4, 4, 9], [6]), ([14, 1, 7], []), ([], [5, 6])])
 def test_blocks_with_outliers_match_enumeration(monkeypatch, yes, no, sampling, replacement):
-    monkeypatch.setattr("inducta.concepts.ranges._CROWDED", 0)
+    monkeypatch.setattr("inducta.concepts.ranges._MIN_ITEMS_PER_EXAMPLE", 0)
     monkeypatch.setattr("inducta.concepts.sampling._MAX_TABLE", 0)
     space = concepts.Space(range(1, 15), [concepts.Ranges(size_scale=4)])
     assumed = {"sampling": sampling, "replacement": replacement, "outlier_rate": 0.25}
@@ -159,7 +159,7 @@ def test_leaving_out_negligible_blocks_changes_nothing(monkeypatch, replacement)
     )
     given = {"examples": [*range(100, 160, 2), 3, 290], "negatives": [20, 131, 200]}
     grid = space.observe(**given)
-    monkeypatch.setattr("inducta.concepts.ranges._CROWDED", 0)
+    monkeypatch.setattr("inducta.concepts.ranges._MIN_ITEMS_PER_EXAMPLE", 0)
     blocks = space.observe(**given)
     assert blocks.log_evidence == pytest.approx(grid.log_evidence, abs=1e-11)
     np.testing.assert_allclose(blocks.p_member(), grid.p_member(), rtol=1e-10, atol=1e-30)

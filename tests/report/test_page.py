@@ -2,7 +2,6 @@ import pandas as pd
 
 from inducta import concepts
 from inducta.display import Table, Verdict, as_text
-from inducta.report.figures.numbers import belief_figure
 from inducta.report.page import Section, Sheet, write_report
 
 MARKUP = "<script>alert(1)</script>"
@@ -30,7 +29,7 @@ def test_a_new_report_removes_the_last_ones_files_and_no_others(tmp_path):
 def test_results_and_figures_show_in_a_notebook():
     belief = concepts.number_game().observe([2, 4, 8])
     assert ">powers of 2</td>" in belief._repr_html_()
-    assert "<svg" in belief_figure(belief)._repr_svg_()
+    assert "<svg" in belief.plot()._repr_svg_()
 
 
 def test_figures_align_to_the_right_and_words_to_the_left():

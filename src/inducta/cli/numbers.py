@@ -3,6 +3,8 @@
 import atexit
 import gc
 import re
+import sys
+import warnings
 from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any
@@ -66,6 +68,17 @@ def command(
     space: Annotated[
         Path | None, _option(metavar="FILE", help="Your own concepts, from a TOML file.")
     ] = None,
+    feature: Annotated[
+        list[str] | None,
+        _option(
+            metavar="NAME=VALUES",
+            help="Learn about objects with this feature: shape=circle,square. Repeatable. "
+            "Names alone, as in a,b,c, are yes-or-no features.",
+        ),
+    ] = None,
+    max_length: Annotated[
+        int | None, _option(metavar="N", help="With --feature: the longest formula to consider.")
+    ] = None,
     math_prior: Annotated[
         float | None,
         _option(metavar="P", help="The prior on rules, λ: 0.8 for classroom, otherwise 0.5."),
@@ -118,21 +131,33 @@ def command(
     assumed = {"sampling": sampling, "replacement": replacement, "outlier_rate": outlier_rate}
     asked = {"examples": examples, "not": negatives, "target": target}
     if space is not None:
-        _refuse("--space", model=model, **game)
+        _refuse("--space", model=model, feature=feature, **game)
+    elif feature:
+        _refuse("--feature", model=model, **game)
     elif _of_people(model):
         _refuse(f"--model {model}", **game, **assumed, curve=curve, **{"not": negatives})
     if curve is None:
         _refuse("a run without --curve", concept=concept, trials=trials)
     if versus is None:
         _refuse("a run without --versus", set_size=set_size)
-    learner = _load(space or model or "classroom", game, assumed)
+    if feature:
+        formulas = concepts.Formulas(max_length=max_length)
+        learner: Any = concepts.Space(_objects(feature), [formulas], name="formulas")
+        learner = learner.assuming(**assumed)
+    else:
+        _refuse("a run without --feature", max_length=max_length)
+        learner = _load(space or model or "classroom", game, assumed)
 
     if curve is not None:
         _refuse("--curve", versus=versus, **asked)
         sizes = (
             range(curve + 1) if curve <= 20 else {0, *(round(curve ** (i / 16)) for i in range(17))}
         )
-        with progress("Simulating") as update:
+        with (
+            progress("Simulating") as update,
+            warnings.catch_warnings(action="always", category=UserWarning),
+        ):
+            warnings.showwarning = _print_warning
             frame = concepts.learning_curve(
                 learner,
                 sorted(sizes),
@@ -174,6 +199,10 @@ def _refuse(context: str, **given: Any) -> None:
             raise InputError(f"There is no use for {what} in {context}. Leave one of them out.")
 
 
+def _print_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"{message} Set their number with --trials.", file=sys.stderr)
+
+
 def _of_people(model: str | None) -> bool:
     return model is not None and (model == "human" or model.lower().endswith(".json"))
 
@@ -201,6 +230,17 @@ def _load(source: str | Path, game: dict[str, Any], assumed: dict[str, Any]) -> 
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     return loaded.assuming(**assumed)
+
+
+def _objects(flags: list[str]) -> Any:
+    features: dict[str, list[str]] = {}
+    for flag in flags:
+        name, equals, values = flag.partition("=")
+        for each in [name] if equals else name.split(","):
+            if each.strip() in features:
+                raise InputError(f"The feature {each.strip()!r} is given twice.")
+            features[each.strip()] = values.split(",") if equals else ["0", "1"]
+    return concepts.Objects(features)
 
 
 def _items(parse: Any, texts: list[str] | None) -> list[Any]:

@@ -1,6 +1,7 @@
 """What `inducta numbers` prints, for each kind of question."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,11 @@ def _print(above: list[Block], chart: dict[str, Any] | None, below: list[Block])
         print_blocks(below)
 
 
-def _draw(path: Path | None, name: str, *args: Any, **kwargs: Any) -> None:
+def _draw(path: Path | None, figure: Callable[[], Any]) -> None:
     if path is not None:
         from inducta.report import style
-        from inducta.report.figures import numbers
 
-        style.save(getattr(numbers, name)(*args, **kwargs), path)
+        style.save(figure(), path)
 
 
 def _likeliest(profile: Any, items: Any, shown: Any, count: int) -> list[Any]:
@@ -37,24 +37,12 @@ def _likeliest(profile: Any, items: Any, shown: Any, count: int) -> list[Any]:
 def show_belief(
     belief: Any, targets: list[Any], top: int, plot: Path | None, as_json: bool
 ) -> None:
-    _draw(plot, "belief_figure", belief)
-    items, profile, questions = belief.items, belief.p_member(), belief.questions()
-    header = ["target", "p_member", "p_next"]
-    given = {"examples": belief.examples, "negatives": belief.negatives}
-
-    def rows(chosen: list[Any]) -> list[Any]:
-        return list(zip(chosen, belief.p_member(chosen), belief.p_next(chosen), strict=True))
-
+    _draw(plot, belief.plot)
     if as_json:
-        print_json(
-            {"model": belief.model, **belief.assumptions._asdict(), **given}
-            | {"repeats_dropped": belief.repeats_dropped, "log_evidence": belief.log_evidence}
-            | {"top": [row._asdict() for row in belief.best(top)]}
-            | {"targets": [dict(zip(header, row, strict=True)) for row in rows(targets)]}
-            | {"questions": [question._asdict() for question in questions]}
-            | {"items": list(items), "p_member": profile, "p_next": belief.p_next()}
-        )
+        print_json(belief.to_dict(top, targets))
         return
+    items, profile = belief.items, belief.p_member()
+    given = {"examples": belief.examples, "negatives": belief.negatives}
     chart = None
     if isinstance(items, range):
         chart = {"profile": profile, "items": items, "title": "p_member", **given}
@@ -62,9 +50,11 @@ def show_belief(
     chosen = targets or _likeliest(profile, items, shown, 5 if chart else 20)
     below: list[Block] = []
     if chosen:
-        below.append(Table(header, rows(chosen), "" if targets else "Most probable other members"))
+        rows = list(zip(chosen, belief.p_member(chosen), belief.p_next(chosen), strict=True))
+        title = "" if targets else "Most probable other members"
+        below.append(Table(["target", "p_member", "p_next"], rows, title))
     note = "p_member: it belongs to the concept. p_next: it is the next one drawn."
-    for item, bits, _ in questions:
+    for item, bits, _ in belief.questions():
         note += f"\nBest question: does {item} belong? Its answer gives {bits:.2g} bit (1 at most)."
     _print(belief.summary(top), chart, [*below, note])
 
@@ -74,7 +64,11 @@ def show_people(
 ) -> None:
     profile = answer.p_yes()
     items, examples = range(1, len(profile) + 1), tuple(answer.examples)
-    _draw(plot, "profile_figure", profile, examples=examples, label="People say yes (p_yes)")
+    if plot is not None:
+        from inducta.report.figures.numbers import profile_figure
+
+        label = "People say yes (p_yes)"
+        _draw(plot, lambda: profile_figure(profile, examples=examples, label=label))
     if as_json:
         print_json(
             {"model": answer.model, "examples": examples, "p_no_rule": answer.p_no_rule}
@@ -92,7 +86,10 @@ def show_curve(
     curve: Any, model: str, concept: str | None, plot: Path | None, as_json: bool
 ) -> None:
     subject = concept or "a concept drawn from its own prior"
-    _draw(plot, "curve_figure", {model: curve}, title=f"Learning {subject}")
+    if plot is not None:
+        from inducta.concepts.figures import curve_figure
+
+        _draw(plot, lambda: curve_figure({model: curve}, title=f"Learning {subject}"))
     if as_json:
         print_json({"model": model, "concept": concept, "learning_curve": curve})
         return
@@ -106,10 +103,9 @@ def show_curve(
 
 
 def show_disagreements(found: Any, plot: Path | None, as_json: bool) -> None:
-    _draw(plot, "disagreements_figure", found)
+    _draw(plot, found.plot)
     if as_json:
-        sets = [row._asdict() for row in found.sets]
-        print_json({"models": found.models, "exhaustive": found.exhaustive, "sets": sets})
+        print_json(found)
         return
     print_blocks(found.summary())
     if isinstance(found.items[0], int):

@@ -6,8 +6,10 @@ from .domain import parse_examples as parse_examples
 from .families import Ranges as Ranges
 from .families import Rules as Rules
 from .families import Sets as Sets
+from .formulas import Formulas as Formulas
 from .games import number_game as number_game
 from .grammar import Grammar as Grammar
+from .objects import Objects as Objects
 from .sampling import likelihood as likelihood
 from .space import Space as Space
 from .spacefile import parse_space as parse_space

@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from inducta.checks import whole
+from inducta.checks import Seed, whole
 from inducta.concepts.belief import Unexplained, entropy
 from inducta.concepts.space import Space
-from inducta.display import Block, Result, Table
+from inducta.display import Block, Result, Table, plain
 from inducta.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 Positions = tuple[int, ...]
 
@@ -36,7 +37,21 @@ class Disagreement(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Disagreements(Result):
-    """Example sets, most telling first, with both models' `profiles` for each."""
+    """The example sets that `disagreements` found.
+
+    Attributes:
+        models: The names of the two models.
+        items: Their domain.
+        sets: The sets, most telling first.
+        profiles: Both models' probabilities over `items`, for each set.
+        exhaustive: Whether every possible set was tried.
+
+    Example:
+        >>> from inducta import concepts
+        >>> games = concepts.number_game(), concepts.number_game("tenenbaum")
+        >>> list(concepts.disagreements(*games, size=1).to_dict())
+        ['models', 'exhaustive', 'sets']
+    """
 
     models: tuple[str, str]
     items: Sequence[Any]
@@ -54,6 +69,17 @@ class Disagreements(Result):
         """The sets as the `examples` setting of a `numbers` study."""
         sets = [json.dumps(row.examples, ensure_ascii=False) for row in self.sets]
         return "examples = [\n" + "".join(f"  {examples},\n" for examples in sets) + "]"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The models, whether the search was exhaustive, and the rows of `to_frame`."""
+        sets = [row._asdict() for row in self.sets]
+        return plain({"models": self.models, "exhaustive": self.exhaustive, "sets": sets})
+
+    def plot(self) -> Figure:
+        """Both models' profiles side by side, for up to ten of the sets."""
+        from inducta.concepts.figures import disagreements_figure
+
+        return disagreements_figure(self)
 
     def summary(self) -> list[Block]:
         first, second = self.models
@@ -76,15 +102,31 @@ def disagreements(
     size: int = 3,
     count: int = 5,
     budget: int = 10_000,
-    rng: int | np.random.Generator | None = None,
+    rng: Seed = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> Disagreements:
     """Up to `count` sets of `size` examples on which two models' profiles differ most.
 
-    A model is a `Space` (its `p_member`) or has `p_yes`, as `behavior.human_numbers()` does. The
-    divergence is Jensen and Shannon's, between the two yes-or-no answers, averaged over the domain.
-    No two sets share more than half their examples, and both models can explain each. If there are
-    at most `budget` sets all are tried; otherwise that many are, by mutating the best so far.
+    Sets are ranked by the Jensen–Shannon divergence between the two yes-or-no answers, averaged
+    over the domain. No two share more than half their examples, and both models can explain each.
+
+    Args:
+        first: A `Space` (its `p_member`), or a model with `p_yes` like `behavior.human_numbers()`.
+        second: Another, over the same domain.
+        size: The examples in a set.
+        count: The most sets to return.
+        budget: The sets to try. If there are more, the search mutates the best so far.
+        rng: A seed or a NumPy generator, for that search.
+        progress: Called with the sets tried and their total, after each.
+
+    Returns:
+        The sets, most telling first.
+
+    Example:
+        >>> from inducta import concepts
+        >>> games = concepts.number_game(), concepts.number_game("tenenbaum")
+        >>> len(concepts.disagreements(*games, size=1, count=3).sets)
+        3
     """
     models = (first, second)
     items = _items(first)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from inducta.checks import whole
+from inducta.checks import Seed, whole
 from inducta.concepts.belief import Unexplained
 from inducta.concepts.families import Concept
 from inducta.concepts.sampling import Assumptions
@@ -18,6 +20,8 @@ from inducta.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+_LONG_SECONDS = 30
+
 
 def learning_curve(
     space: Space,
@@ -26,15 +30,34 @@ def learning_curve(
     concept: Concept | None = None,
     teacher: Space | None = None,
     trials: int = 1000,
-    rng: int | np.random.Generator | None = None,
+    rng: Seed = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> pd.DataFrame:
-    """The error of a learner after each number of examples in `n`: columns n, error, se.
+    """The error of a learner after each number of examples in `n`, by simulation.
 
     The error is the mean over the domain of (p_member(x) − [x ∈ h])², averaged over `trials`
     draws of the true concept h and its examples. Both follow the `teacher`, which by default is the
     learner's own space; `concept` fixes h. Under weak sampling an example is a random item with
     its label. Without replacement, the examples stop when there are none left to show.
+    A run that will take over 30 seconds warns of that after its first trials.
+
+    Args:
+        space: The learner.
+        n: The numbers of examples.
+        concept: The concept to learn: its members, a predicate, or a rule in words.
+        teacher: The space that concepts and examples are drawn from.
+        trials: How many times to draw them.
+        rng: A seed or a NumPy generator.
+        progress: Called with the trials done and their total, after each.
+
+    Returns:
+        A DataFrame with the columns n, error, and se: the simulation's standard error.
+
+    Example:
+        >>> from inducta import concepts
+        >>> curve = concepts.learning_curve(concepts.number_game(), [1, 4], trials=100)
+        >>> curve["error"].is_monotonic_decreasing
+        True
     """
     import pandas as pd
 
@@ -57,12 +80,13 @@ def learning_curve(
         return space._observe(list(yes), list(no)).p_member()
 
     errors = np.empty((trials, len(sizes)))
+    start, timed = perf_counter(), False
     for trial in range(trials):
         members = teacher._draw(generator) if fixed is None else fixed
         truth = np.zeros(count)
         truth[members] = 1
-        lessons = _lessons(members, truth, sizes, teacher.assumptions, generator)
-        for column, (yes, no) in enumerate(lessons):
+        training_sets = _training_sets(members, truth, sizes, teacher.assumptions, generator)
+        for column, (yes, no) in enumerate(training_sets):
             try:
                 gap = belief(tuple(sorted(yes)), tuple(sorted(no))) - truth
             except Unexplained:
@@ -71,13 +95,33 @@ def learning_curve(
                     "is undefined. Give it an outlier rate above 0, or more hypotheses."
                 ) from None
             errors[trial, column] = gap @ gap / count
+        if not timed and (elapsed := perf_counter() - start) > 1:
+            timed = True
+            _warn_if_long(elapsed / (trial + 1), trials)
         if progress is not None:
             progress(trial + 1, trials)
     se = errors.std(axis=0, ddof=1) / np.sqrt(trials)
     return pd.DataFrame({"n": sizes, "error": errors.mean(axis=0), "se": se})
 
 
-def _lessons(
+def _warn_if_long(seconds_each: float, trials: int) -> None:
+    def duration(count: int) -> str:
+        seconds = count * seconds_each
+        unit, length = next(
+            pair
+            for pair in [("hours", 3600), ("minutes", 60), ("seconds", 1)]
+            if seconds >= 2 * pair[1] or pair[1] == 1
+        )
+        return f"about {seconds / length:.0f} {unit}"
+
+    if trials * seconds_each > _LONG_SECONDS:
+        fewer = max(2, int(_LONG_SECONDS / seconds_each))
+        advice = f" {fewer:,} would take {duration(fewer)}, with a larger se."
+        text = f"{trials:,} trials will take {duration(trials)}."
+        warnings.warn(text + advice if 2 * fewer <= trials else text, stacklevel=3)
+
+
+def _training_sets(
     members: np.ndarray,
     truth: np.ndarray,
     sizes: list[int],
@@ -100,10 +144,10 @@ def _lessons(
             yield anywhere[:n][labels[:n]].tolist(), anywhere[:n][~labels[:n]].tolist()
         return
     inside, anywhere = members[draws(len(members))].tolist(), anywhere.tolist()
-    strays = [0, *(rng.random(most) < ε).cumsum().tolist()]
-    # The lesson ends when it calls for a member and none is left.
-    end = sum(n - stray <= len(inside) for n, stray in enumerate(strays)) - 1
+    outliers = [0, *(rng.random(most) < ε).cumsum().tolist()]
+    # The examples stop when a member is due and none is left.
+    end = sum(n - k <= len(inside) for n, k in enumerate(outliers)) - 1
     for n in (min(size, end) for size in sizes):
-        yes = inside[: n - strays[n]]
-        taken = () if replacement or not strays[n] else set(yes)
-        yield yes + [x for x in anywhere if x not in taken][: strays[n]], []
+        yes = inside[: n - outliers[n]]
+        taken = () if replacement or not outliers[n] else set(yes)
+        yield yes + [x for x in anywhere if x not in taken][: outliers[n]], []

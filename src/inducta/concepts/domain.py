@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +19,8 @@ MAX_ITEMS = 1_000_000
 
 _WHOLE = re.compile(r"([+-]?\d{1,18})(\.00?)?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3}){1,2}")
-_WRAPPING = "{}[]()\"'“”‘’\ufeff \t\r\n"
+SEPARATORS = "[,;，；、\n]"
+WRAPPING = "{}[]()\"'“”‘’\ufeff \t\r\n"
 
 
 def fold(word: str) -> str:
@@ -78,6 +79,14 @@ class Domain:
             return np.arange(self.items[0], self.items[-1] + 1)
         return np.array(list(self._positions), None if self.numeric else np.dtypes.StringDType())
 
+    def concepts(self) -> Iterator[tuple[str, np.ndarray]]:
+        """The names that expressions may use over this domain, each with its members."""
+        yield from ()
+
+    def is_item(self, value: Any) -> bool:
+        """Whether a value stands for one item, and not for a list of them."""
+        return isinstance(value, str) or not hasattr(value, "__iter__")
+
     def position(self, item: Any) -> int:
         """Where an item stands. Words match in any letter case."""
         if self.consecutive and type(item) is int and item in self.items:
@@ -119,13 +128,13 @@ class Domain:
     def _split(self, text: str) -> list[str]:
         if fold(text) in self._positions:
             return [text]
-        text = text.strip(_WRAPPING)
+        text = text.strip(WRAPPING)
         if self.numeric:
             self._refuse_thousands(text := text.removesuffix("."))
         found = []
-        for piece in re.split("[,;，；、\n]", text):
+        for piece in re.split(SEPARATORS, text):
             if fold(piece) not in self._positions:
-                piece = piece.strip(_WRAPPING)
+                piece = piece.strip(WRAPPING)
             words, at = piece.split(), 0
             while at < len(words):
                 # An item may have spaces in it, so the longest run of words that is one is taken.
@@ -150,8 +159,17 @@ class Domain:
 def parse_examples(text: str, *, max_number: int = 100) -> tuple[int, ...]:
     """Read an example set as people type it: `2 4 8`, `2,4,8`, `{2; 4; 8}`, `2, 4 and 8`.
 
-    Order and repeats are kept, and blank text gives no examples. Anything but whole numbers from 1
-    to `max_number` raises `InputError`.
+    Args:
+        text: The examples. Anything but whole numbers of the game raises `InputError`.
+        max_number: The largest number of the game.
+
+    Returns:
+        The numbers in their order, with repeats; none for blank text.
+
+    Example:
+        >>> from inducta import concepts
+        >>> concepts.parse_examples("2, 4 and 8")
+        (2, 4, 8)
     """
     domain = Domain(range(1, whole("max_number", max_number, 1, MAX_ITEMS) + 1))
     return tuple(position + 1 for position in domain.positions(text))

@@ -75,6 +75,8 @@ class Language:
     def __init__(self, domain: Domain) -> None:
         self.domain, self._work = domain, 0.0
         self._names: dict[str, Rule] = {}
+        for name, mask in domain.concepts():
+            self.define(name, mask)
 
     def define(self, name: str, mask: np.ndarray) -> Expression:
         """Let later expressions use a set of the domain's items by its name."""
@@ -110,7 +112,7 @@ class Language:
 
 
 def _key(tokens: Sequence[str]) -> str:
-    return " ".join(tokens)
+    return re.sub(" ?= ?", "=", " ".join(tokens))
 
 
 class _Reader:
@@ -125,7 +127,8 @@ class _Reader:
 
     def take(self, *words: str) -> bool:
         found = tuple(self.tokens[self.at : self.at + len(words)]) == words
-        self.at += len(words) * found
+        if found:
+            self.at += len(words)
         return found
 
     def word(self) -> str:
@@ -226,10 +229,11 @@ class _Reader:
                 return rule
             span = self.built_in()
             return lambda x: rule(x) & span(x)
+        rule_like = "'primes' or 'multiples of 3'" if self.domain.numeric else "'starts with c'"
+        value = next((quote(name) for name, _ in self.domain.concepts()), None)
         raise InputError(
-            f"Unknown concept {quote(word)}. Use a rule such as "
-            + ("'primes' or 'multiples of 3'" if self.domain.numeric else "'starts with c'")
-            + ". A file may also use a concept named earlier, or list members in [square brackets]."
+            f"Unknown concept {quote(word)}. Use a rule such as {value or rule_like}. "
+            "A file may also use a concept named earlier, or list members in [square brackets]."
         )
 
     def _spelled(self, test: Callable[[np.ndarray, str], np.ndarray]) -> Rule:

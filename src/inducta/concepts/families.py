@@ -14,12 +14,16 @@ from inducta.concepts import rules
 from inducta.concepts.domain import Domain
 from inducta.concepts.expressions import Expression, Language
 from inducta.concepts.listed import SetTable, SpanTable
+from inducta.concepts.objects import Objects
 from inducta.concepts.parts import Part
 from inducta.concepts.ranges import RangeSums, span_name
 from inducta.errors import InputError, quote
 
 Concept = Iterable[Any] | Callable[[Any], Any] | str | Expression
-"""The members of a concept, a predicate on an item, or an expression such as "odd and primes"."""
+"""The members of a concept, a predicate on an item, or an expression such as "odd and primes".
+
+A predicate on an object gets a dictionary of its values.
+"""
 
 MAX_CELLS = 300_000_000
 MAX_WEIGHT = 1e100
@@ -40,7 +44,17 @@ class Family(ABC):
 class Sets(Family):
     """Named concepts, each a collection of items, a predicate, or an expression in words.
 
-    They share the family's weight equally, or in proportion to `weights` (1 where none is given).
+    Args:
+        name: The `type` of these hypotheses in results.
+        weight: The family's share of the prior, relative to the other families' weights.
+        concepts: Each concept, by its name.
+        weights: The concepts' shares of the family's weight; 1 where none is given.
+
+    Example:
+        >>> from inducta import concepts
+        >>> mine = concepts.Sets("mine", {"small": [1, 2], "big": lambda x: x > 6, "odd": "odd"})
+        >>> concepts.Space(range(1, 10), [mine]).observe([7, 8]).best(1)[0].name
+        'big'
     """
 
     name: str
@@ -58,7 +72,15 @@ class Sets(Family):
 class Ranges(Family):
     """Every run of neighbouring items in the domain's order. They are never listed.
 
-    Their priors are equal, or with `size_scale` σ proportional to |h| exp(−|h|/σ).
+    Args:
+        name: The `type` of these hypotheses in results.
+        weight: The family's share of the prior, relative to the other families' weights.
+        size_scale: σ in a prior ∝ |h| exp(−|h|/σ). Without it, all ranges are equally likely.
+
+    Example:
+        >>> from inducta import concepts
+        >>> concepts.Space(range(1, 101), [concepts.Ranges()]).observe([16, 23]).best(1)[0].name
+        'range 16-23'
     """
 
     name: str = "interval"
@@ -77,8 +99,17 @@ class Ranges(Family):
 class Rules(Family):
     """The number game's rules that have a member in the domain, with equal priors.
 
-    Even, odd, squares, cubes, primes, multiples of 3 to 12, powers of 2 to 10, and with `endings`
-    the numbers that end in 1 to 9.
+    Even, odd, squares, cubes, primes, multiples of 3 to 12, and powers of 2 to 10.
+
+    Args:
+        name: The `type` of these hypotheses in results.
+        weight: The family's share of the prior, relative to the other families' weights.
+        endings: Whether to add the numbers that end in 1, in 2, …, in 9.
+
+    Example:
+        >>> from inducta import concepts
+        >>> len(concepts.Space(range(1, 101), [concepts.Rules()]))
+        33
     """
 
     name: str = "mathematical"
@@ -126,7 +157,8 @@ def mask_of(concept: Concept, domain: Domain) -> np.ndarray:
     if isinstance(concept, Expression):
         return concept.rule(domain.array)
     if callable(concept):
-        return np.fromiter((bool(concept(item)) for item in domain.items), bool, domain.size)
+        given = map(domain.values, domain.items) if isinstance(domain, Objects) else domain.items
+        return np.fromiter((bool(concept(item)) for item in given), bool, domain.size)
     mask = np.zeros(domain.size, dtype=bool)
     mask[domain.positions(concept)] = True
     return mask

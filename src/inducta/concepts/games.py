@@ -28,6 +28,21 @@ def number_game(
     prior ∝ |h| exp(−|h|/10), and has likelihood |h|⁻ⁿ.
 
     `grammar` (λ = 1/2) is `tenenbaum` with its rules composed by `Grammar`, to `depth` (2).
+
+    Args:
+        model: `classroom`, `tenenbaum` or `grammar`.
+        math_prior: λ, the prior on all the rules together.
+        max_number: The largest number, up to 1,000,000.
+        depth: The most operations in a concept of the `grammar` model.
+
+    Returns:
+        The hypothesis space. Its `observe` gives the posterior.
+
+    Example:
+        >>> from inducta import concepts
+        >>> belief = concepts.number_game().observe([2, 4, 8])
+        >>> belief.best(1)[0].name, round(belief.p_member(12), 5)
+        ('powers of 2', 0.00243)
     """
     choose("model", model, MATH_PRIORS)
     λ = MATH_PRIORS[model] if math_prior is None else between("math_prior", math_prior, 0, 1)

@@ -14,6 +14,7 @@ from inducta.concepts.domain import MAX_ITEMS, Domain
 from inducta.concepts.expressions import operand, phrase, rescaled
 from inducta.concepts.families import Concept, Family, check_cells, masks_of, shares
 from inducta.concepts.listed import SetTable
+from inducta.concepts.objects import Objects
 from inducta.concepts.parts import Part
 from inducta.errors import InputError, quote
 
@@ -34,6 +35,10 @@ class Grammar(Family):
     most probable expression among the shortest.
 
     Args:
+        name: The `type` of these hypotheses in results.
+        weight: The family's share of the prior, relative to the other families' weights.
+        depth: The most operations in an expression.
+        stop: The probability that an expression ends, at each step.
         primitives: Named sets or predicates. For numbers the default is Tenenbaum's 33 rules, which
             share 3/4 of the choice, and the ranges between round numbers.
         operations: Weights for `and`, `or`, `not`, `shift` and `multiple`; 1 where none is given.
@@ -41,6 +46,12 @@ class Grammar(Family):
         shifts: The k that may be added; a negative one is taken away. Predicates are also asked
             about the numbers just past the domain, so that "primes, minus 1" holds 100.
         multiples: The m that may multiply.
+
+    Example:
+        >>> from inducta import concepts
+        >>> space = concepts.Space(range(1, 101), [concepts.Grammar(depth=1)])
+        >>> space.observe([3, 7, 15, 31]).best(1)[0].name
+        'powers of 2, minus 1'
     """
 
     name: str = "composed"
@@ -108,7 +119,8 @@ class Grammar(Family):
             raise InputError("A shift of 0 changes nothing. Remove it from shifts.")
         usable = {"and": 1, "or": 1, "not": 1, "shift": len(shifts), "multiple": len(multiples)}
         p = shares(usable, self.operations) * (np.array(list(usable.values())) > 0)
-        p[3:] *= domain.consecutive
+        if not domain.consecutive:
+            p[3:] = 0
         if not p.any():
             raise InputError("No operation applies to this domain. Give and, or or not a weight.")
         both, either, negate, shift, multiple = (p / p.sum()).tolist()
@@ -127,6 +139,11 @@ class Grammar(Family):
             if not matrix[:, : domain.size].any():
                 raise InputError(f"No primitive of {quote(self.name)} has a member in the domain.")
             return [str(name) for name in masks], matrix, shares(masks, None)
+        if isinstance(domain, Objects):
+            raise InputError(
+                'Use Formulas (in a file, kind = "formulas") to reach every concept of these '
+                f"features, or give the grammar {quote(self.name)} primitives."
+            )
         if not domain.numeric:
             raise InputError(
                 f"The grammar {quote(self.name)} needs primitives: named sets of words."

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from inducta.concepts.domain import Domain
-from inducta.concepts.parts import FAINT, Candidate, Members, ReadyWeights, Tally, largest, pick
+from inducta.concepts.parts import UNDERFLOW, Candidate, Members, Sums, WeightCache, largest, pick
 from inducta.concepts.sampling import Data
 
 Label = Callable[[int], tuple[str, str]]
@@ -29,7 +29,7 @@ class Listed(ABC):
         self._possible = prior > 0
         with np.errstate(divide="ignore"):
             self._log_prior = np.log(prior)
-        self._ready = ReadyWeights(self._log_prior, sizes, np.asarray)
+        self._cache = WeightCache(self._log_prior, sizes, np.asarray)
 
     @abstractmethod
     def members(self, row: int) -> np.ndarray:
@@ -40,45 +40,51 @@ class Listed(ABC):
         """The items that a hypothesis holds."""
 
     @abstractmethod
-    def _held(self, positions: list[int]) -> np.ndarray:
+    def _count_inside(self, positions: list[int]) -> np.ndarray:
         """How many of the positions each hypothesis holds."""
 
     @abstractmethod
-    def _spread(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _profile(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """For each item, the sum of the weights of the rows that hold it."""
 
-    def _agreeing(self, data: Data) -> np.ndarray:
-        return self._possible & (self._held(data.yes) == len(data.yes)) & (self._held(data.no) == 0)
+    def _consistent(self, data: Data) -> np.ndarray:
+        return (
+            self._possible
+            & (self._count_inside(data.yes) == len(data.yes))
+            & (self._count_inside(data.no) == 0)
+        )
 
-    def _weigh(self, data: Data) -> tuple[np.ndarray, np.ndarray]:
+    def _log_joint(self, data: Data) -> tuple[np.ndarray, np.ndarray]:
         """The rows that can explain the data, and their log(prior × likelihood)."""
         if not data.assumptions.outlier_rate:
-            rows = self._agreeing(data).nonzero()[0]
+            rows = self._consistent(data).nonzero()[0]
             fit = data.log_likelihood_by_size().take(self.sizes.take(rows))
             return rows, self._log_prior.take(rows) + fit
         rows = self._possible.nonzero()[0]
-        held, denied = self._held(data.yes)[rows], self._held(data.no)[rows]
-        return rows, self._log_prior[rows] + data.log_likelihood(self.sizes[rows], held, denied)
+        hits, false_alarms = self._count_inside(data.yes)[rows], self._count_inside(data.no)[rows]
+        return rows, self._log_prior[rows] + data.log_likelihood(
+            self.sizes[rows], hits, false_alarms
+        )
 
-    def tally(self, data: Data, *, per_member: bool = False) -> Tally | None:
-        if not per_member and (ready := self._ready.get(data)):
-            rows = self._agreeing(data).nonzero()[0]
+    def sums(self, data: Data, *, per_member: bool = False) -> Sums | None:
+        if not per_member and (cached := self._cache.get(data)):
+            rows = self._consistent(data).nonzero()[0]
             if not len(rows):
                 return None
-            weights = ready[1].take(rows)
-            if (total := sum(weights.tolist())) > FAINT:
-                return Tally(ready[0], total, self._spread(rows, weights))
-        rows, log_weights = self._weigh(data)
+            weights = cached[1].take(rows)
+            if (total := sum(weights.tolist())) > UNDERFLOW:
+                return Sums(cached[0], total, self._profile(rows, weights))
+        rows, log_weights = self._log_joint(data)
         if not len(rows):
             return None
-        unit = log_weights.item(log_weights.argmax())
-        weights = np.exp(log_weights - unit)
+        log_scale = log_weights.item(log_weights.argmax())
+        weights = np.exp(log_weights - log_scale)
         if per_member:
             weights /= self.sizes[rows]
-        return Tally(unit, float(np.add.reduce(weights)), self._spread(rows, weights))
+        return Sums(log_scale, float(np.add.reduce(weights)), self._profile(rows, weights))
 
     def best(self, data: Data, n: int) -> list[Candidate]:
-        rows, log_weights = self._weigh(data)
+        rows, log_weights = self._log_joint(data)
         return [
             Candidate(float(log_weights[i]), *self.label(int(rows[i])))
             for i in largest(log_weights, n)
@@ -135,21 +141,21 @@ class SetTable(Listed):
         members = Members(self.domain, self.matrix[row])
         return frozenset(members) if self.count < _MANY else members
 
-    def _held(self, positions: list[int]) -> np.ndarray:
-        held = np.zeros(self.count, dtype=np.int32)
+    def _count_inside(self, positions: list[int]) -> np.ndarray:
+        hits = np.zeros(self.count, dtype=np.int32)
         for position in positions:
-            held += self._columns[position]
-        return held
+            hits += self._columns[position]
+        return hits
 
-    def _agreeing(self, data: Data) -> np.ndarray:
-        agreeing = self._possible
+    def _consistent(self, data: Data) -> np.ndarray:
+        consistent = self._possible
         for position in data.yes:
-            agreeing = agreeing & self._columns[position]
+            consistent = consistent & self._columns[position]
         for position in data.no:
-            agreeing = agreeing & ~self._columns[position]
-        return agreeing
+            consistent = consistent & ~self._columns[position]
+        return consistent
 
-    def _spread(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _profile(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         if len(rows) >= _MANY:
             return np.concatenate(
                 [
@@ -175,11 +181,11 @@ class SpanTable(Listed):
     def _set(self, row: int) -> Set[Any]:
         return Members(self.domain, slice(self._first[row], self._last[row] + 1))
 
-    def _held(self, positions: list[int]) -> np.ndarray:
-        marks: Any = np.sort(positions)
-        return marks.searchsorted(self._last, side="right") - marks.searchsorted(self._first)
+    def _count_inside(self, positions: list[int]) -> np.ndarray:
+        observed: Any = np.sort(positions)
+        return observed.searchsorted(self._last, side="right") - observed.searchsorted(self._first)
 
-    def _spread(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _profile(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         sizes = self.sizes[rows]
         positions = np.arange(sizes.sum()) + np.repeat(self._last[rows] + 1 - sizes.cumsum(), sizes)
         return np.bincount(positions, np.repeat(weights, sizes), self.domain.size)

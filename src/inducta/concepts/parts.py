@@ -10,14 +10,14 @@ import numpy as np
 from inducta.concepts.domain import Domain
 from inducta.concepts.sampling import Data
 
-FAINT = 1e-30
-"""A total of ready-made weights that is smaller may have lost terms, and is redone in logs."""
+UNDERFLOW = 1e-30
+"""A total of cached weights that is smaller may have lost terms, and is redone in logs."""
 
 
-class Tally(NamedTuple):
-    """Sums of prior × likelihood, in units of exp(`log_unit`) so that they cannot underflow."""
+class Sums(NamedTuple):
+    """Sums of prior × likelihood, in units of exp(`log_scale`) so that they cannot underflow."""
 
-    log_unit: float
+    log_scale: float
     total: float
     """Over all hypotheses."""
     profile: np.ndarray
@@ -38,7 +38,7 @@ class Part(Protocol):
     count: int
     mass: float
 
-    def tally(self, data: Data, *, per_member: bool = False) -> Tally | None:
+    def sums(self, data: Data, *, per_member: bool = False) -> Sums | None:
         """The sums, or None if they are 0. `per_member` divides each term by |h|."""
 
     def best(self, data: Data, n: int) -> list[Candidate]:
@@ -51,8 +51,8 @@ class Part(Protocol):
         """The name, set, type and prior of each hypothesis."""
 
 
-class ReadyWeights:
-    """A part's prior × likelihood for each number of examples, as a log unit and `finish(weights)`.
+class WeightCache:
+    """A part's prior × likelihood for each number of examples: `log_scale`, `finish(weights)`.
 
     In a small query the time goes on NumPy's calls rather than their arithmetic, and this saves
     half of them. Large queries gain nothing, and get None.
@@ -69,8 +69,12 @@ class ReadyWeights:
             if n > self._most_examples or assumptions.outlier_rate:
                 return None
             log_weights = self._log_prior + data.log_likelihood_by_size()[self._sizes]
-            unit = float(log_weights.max())
-            made = (unit, self._finish(np.exp(log_weights - unit))) if unit > -np.inf else None
+            log_scale = float(log_weights.max())
+            made = (
+                (log_scale, self._finish(np.exp(log_weights - log_scale)))
+                if log_scale > -np.inf
+                else None
+            )
             self._made[key] = made
         return self._made[key]
 

@@ -15,27 +15,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from inducta.concepts.domain import Domain
-from inducta.concepts.parts import FAINT, Candidate, Members, ReadyWeights, Tally, largest, pick
+from inducta.concepts.parts import UNDERFLOW, Candidate, Members, Sums, WeightCache, largest, pick
 from inducta.concepts.sampling import Data
 from inducta.errors import InputError
 
 _accumulate = np.add.accumulate
 _NEGLIGIBLE = 100.0
 """With outliers, a block is left out if it is sure to weigh less than e⁻¹⁰⁰ of another."""
-_CROWDED = 40
+_MIN_ITEMS_PER_EXAMPLE = 40
 """With outliers, blocks cost more than they save below this many items per example."""
-_MAX_MARKS, _MAX_WORK = 1000, 2e9
+_MAX_EXAMPLES, _MAX_WORK = 1000, 2e9
 
 
-class Anchored(NamedTuple):
+class Block(NamedTuple):
     """The ranges that start in `start`…`low` and end in `high`…`end`."""
 
     start: int
     low: int
     high: int
     end: int
-    held: int = 0
-    denied: int = 0
+    hits: int = 0
+    false_alarms: int = 0
 
     def sizes(self) -> tuple[int, int]:
         return self.high - self.low + 1, self.end - self.start + 1
@@ -43,7 +43,7 @@ class Anchored(NamedTuple):
     def starts(self, size: int) -> range:
         return range(max(self.start, self.high - size + 1), min(self.low, self.end - size + 1) + 1)
 
-    def spread(self, weights: np.ndarray, profile: np.ndarray) -> float:
+    def add_to(self, weights: np.ndarray, profile: np.ndarray) -> float:
         """Add the block to the profile, given a weight for each size, and return its total."""
         start, low, high, end, _, _ = self
         total, cover = _cover(_tails(weights), low - start, high - start, end - start + 1)
@@ -78,8 +78,8 @@ class Gap(NamedTuple):
 
     start: int
     end: int
-    held: int = 0
-    denied: int = 0
+    hits: int = 0
+    false_alarms: int = 0
 
     def sizes(self) -> tuple[int, int]:
         return 1, self.end - self.start + 1
@@ -87,7 +87,7 @@ class Gap(NamedTuple):
     def starts(self, size: int) -> range:
         return range(self.start, self.end - size + 2)
 
-    def spread(self, weights: np.ndarray, profile: np.ndarray) -> float:
+    def add_to(self, weights: np.ndarray, profile: np.ndarray) -> float:
         """The t-th item from the nearer edge lies in min(t, s, L + 1 − s) ranges of size s."""
         length = len(weights)
         half = (length + 1) // 2
@@ -110,18 +110,18 @@ class RangeSums:
         self._cumulative = (np.exp(shape) * sizes[::-1]).cumsum()
         log_share = math.log(mass) - math.log(self._cumulative[-1]) if mass else -math.inf
         self._log_prior = np.concatenate([[-math.inf], shape + log_share])
-        self._ready = ReadyWeights(self._log_prior[1:], np.arange(1, domain.size + 1), _tails)
+        self._cache = WeightCache(self._log_prior[1:], np.arange(1, domain.size + 1), _tails)
 
     @cached_property
     def _log_prior_from(self) -> np.ndarray:
         """The largest log prior of any size from each size up."""
         return np.maximum.accumulate(self._log_prior[::-1])[::-1]
 
-    def _blocks(self, data: Data) -> Sequence[Anchored | Gap]:
+    def _blocks(self, data: Data) -> Sequence[Block | Gap]:
         if not self.mass:
             return []
         if data.assumptions.outlier_rate:
-            return [*self._anchored(data), *_gaps(data)]
+            return [*self._blocks_with_outliers(data), *_gaps(data)]
         if not data.yes:
             return _gaps(data)
         start, low, high, end = 0, min(data.yes), max(data.yes), data.size - 1
@@ -132,85 +132,88 @@ class RangeSums:
                 end = min(end, position - 1)
             else:
                 return []
-        return [Anchored(start, low, high, end)]
+        return [Block(start, low, high, end)]
 
-    def _anchored(self, data: Data) -> list[Anchored]:
+    def _blocks_with_outliers(self, data: Data) -> list[Block]:
         """With outliers: a block for each run of neighbouring examples that could matter."""
-        marks = np.array(sorted({*data.yes, *data.no}), dtype=int)
-        if not len(marks):
+        observed = np.array(sorted({*data.yes, *data.no}), dtype=int)
+        if not len(observed):
             return []
-        if len(marks) > _MAX_MARKS:
-            raise _too_much(len(marks), data)
-        fence = np.concatenate([[-1], marks, [data.size]])
-        i, j = np.triu_indices(len(marks))
-        start, low, high, end = fence[i] + 1, marks[i], marks[j], fence[j + 2] - 1
-        held, denied = (
-            shown.searchsorted(marks, side="right")[j] - shown.searchsorted(marks)[i]
+        if len(observed) > _MAX_EXAMPLES:
+            raise _too_much(len(observed), data)
+        bounds = np.concatenate([[-1], observed, [data.size]])
+        i, j = np.triu_indices(len(observed))
+        start, low, high, end = bounds[i] + 1, observed[i], observed[j], bounds[j + 2] - 1
+        hits, false_alarms = (
+            shown.searchsorted(observed, side="right")[j] - shown.searchsorted(observed)[i]
             for shown in (np.sort(data.yes), np.sort(data.no))
         )
         smallest = high - low + 1
-        fit = data.log_likelihood(smallest, held, denied)  # falls as a range grows
+        fit = data.log_likelihood(smallest, hits, false_alarms)  # falls as a range grows
         at_most = fit + self._log_prior_from[smallest] + 2 * math.log(data.size)
         keep = at_most > (fit + self._log_prior[smallest]).max() - _NEGLIGIBLE
-        slow = data.assumptions.sampling == "strong" and not data.assumptions.replacement
-        work = (low - start + end - high + 500.0) * (1 + 3 * held * slow)
+        work = low - start + end - high + 500.0
+        if data.assumptions.sampling == "strong" and not data.assumptions.replacement:
+            work *= 1 + 3 * hits
         if work[keep].sum() > _MAX_WORK:
-            raise _too_much(len(marks), data)
-        columns = np.array([start, low, high, end, held, denied])[:, keep]
-        return [Anchored(*block) for block in columns.T.tolist()]
+            raise _too_much(len(observed), data)
+        columns = np.array([start, low, high, end, hits, false_alarms])[:, keep]
+        return [Block(*block) for block in columns.T.tolist()]
 
-    def _log_weights(self, block: Anchored | Gap, data: Data) -> np.ndarray:
+    def _log_weights(self, block: Block | Gap, data: Data) -> np.ndarray:
         """log(prior × likelihood) of one range of each size in the block, smallest first."""
         smallest, biggest = block.sizes()
         if data.assumptions.outlier_rate:
-            fit = data.log_likelihood(np.arange(smallest, biggest + 1), block.held, block.denied)
+            fit = data.log_likelihood(
+                np.arange(smallest, biggest + 1), block.hits, block.false_alarms
+            )
         else:
             fit = data.log_likelihood_by_size()[smallest : biggest + 1]
         return self._log_prior[smallest : biggest + 1] + fit
 
-    def tally(self, data: Data, *, per_member: bool = False) -> Tally | None:
-        if data.yes and not data.no and not per_member and (ready := self._ready.get(data)):
-            total, profile = _cover(ready[1], min(data.yes), max(data.yes), data.size)
-            if total > FAINT:
-                return Tally(ready[0], total, profile)
+    def sums(self, data: Data, *, per_member: bool = False) -> Sums | None:
+        if data.yes and not data.no and not per_member and (cached := self._cache.get(data)):
+            total, profile = _cover(cached[1], min(data.yes), max(data.yes), data.size)
+            if total > UNDERFLOW:
+                return Sums(cached[0], total, profile)
         if data.assumptions.outlier_rate and self.mass:
-            marks = len({*data.yes, *data.no})
-            if data.size <= min(_CROWDED * marks, 1000):
-                return self._tally_crowded(data, per_member)
-        unit, total, profile = -math.inf, 0.0, np.zeros(data.size)
+            observed = len({*data.yes, *data.no})
+            if data.size <= min(_MIN_ITEMS_PER_EXAMPLE * observed, 1000):
+                return self._sums_on_grid(data, per_member)
+        log_scale, total, profile = -math.inf, 0.0, np.zeros(data.size)
         for block in self._blocks(data):
             log_weights = self._log_weights(block, data)
             peak = log_weights.item(log_weights.argmax())
             if not total:
-                unit = peak
-            elif peak > unit + 50:
-                shrink, unit = math.exp(unit - peak), peak
+                log_scale = peak
+            elif peak > log_scale + 50:
+                shrink, log_scale = math.exp(log_scale - peak), peak
                 total *= shrink
                 profile *= shrink
-            weights = np.exp(log_weights - unit)
+            weights = np.exp(log_weights - log_scale)
             if per_member:
                 weights /= np.arange(len(weights)) + block.sizes()[0]
-            total += block.spread(weights, profile)
-        return Tally(unit, total, profile) if total else None
+            total += block.add_to(weights, profile)
+        return Sums(log_scale, total, profile) if total else None
 
-    def _tally_crowded(self, data: Data, per_member: bool) -> Tally:
+    def _sums_on_grid(self, data: Data, per_member: bool) -> Sums:
         """Where examples lie so close that blocks are tiny, one pass over a grid is quicker."""
         first, last, sizes, cells = _grid(data.size)
-        held, denied = (
+        hits, false_alarms = (
             (before := np.sort(shown).searchsorted(np.arange(data.size + 1)))[last + 1]
             - before[first]
             if shown
             else 0
             for shown in (data.yes, data.no)
         )
-        log_weights = self._log_prior[sizes] + data.log_likelihood(sizes, held, denied)
-        unit = float(log_weights.max())
-        weights = np.exp(log_weights - unit) / (sizes if per_member else 1)
+        log_weights = self._log_prior[sizes] + data.log_likelihood(sizes, hits, false_alarms)
+        log_scale = float(log_weights.max())
+        weights = np.exp(log_weights - log_scale) / (sizes if per_member else 1)
         grid = np.zeros((data.size, data.size))
         grid.ravel()[cells] = weights
         # Row x now sums the ranges that start by x; those that end at x or later hold it.
         profile = np.triu(grid.cumsum(axis=0)).sum(axis=1)
-        return Tally(unit, float(weights.sum()), profile)
+        return Sums(log_scale, float(weights.sum()), profile)
 
     def best(self, data: Data, n: int) -> list[Candidate]:
         found: list[tuple[float, int, int]] = []
@@ -259,12 +262,12 @@ def _grid(size: int) -> tuple[np.ndarray, ...]:
 
 
 def _gaps(data: Data) -> list[Gap]:
-    fence = [-1, *sorted({*data.yes, *data.no}), data.size]
-    return [Gap(a + 1, b - 1) for a, b in pairwise(fence) if b - a > 1]
+    bounds = [-1, *sorted({*data.yes, *data.no}), data.size]
+    return [Gap(a + 1, b - 1) for a, b in pairwise(bounds) if b - a > 1]
 
 
-def _too_much(marks: int, data: Data) -> InputError:
+def _too_much(observed: int, data: Data) -> InputError:
     return InputError(
-        f"{marks:,} different examples among {data.size:,} items are too many to weigh every range "
-        "with outliers. Use fewer examples, or an outlier_rate of 0."
+        f"{observed:,} different examples among {data.size:,} items are too many to weigh every "
+        "range with outliers. Use fewer examples, or an outlier_rate of 0."
     )

@@ -48,45 +48,56 @@ class Data(NamedTuple):
         """Without outliers: log P(data | h) by |h|, for an h that agrees with all the data."""
         return _by_size(self.assumptions, len(self.yes), self.size)
 
-    def log_likelihood(self, sizes: Any, held: Any, denied: Any) -> np.ndarray:
-        """With outliers: log P(data | h) if h holds `held` examples and `denied` negative ones.
+    def log_likelihood(self, sizes: Any, hits: Any, false_alarms: Any) -> np.ndarray:
+        """With outliers: log P(data | h) for an h of each size.
 
+        `hits` counts the examples that h holds, and `false_alarms` the negative ones.
         An outlier has nothing to do with the concept: a drawn example comes from the whole domain,
         and a label is the toss of a coin.
         """
         n, ε = len(self.yes), self.assumptions.outlier_rate
         if (n + 1) * self.size <= _MAX_TABLE:
-            fit = _by_held_and_size(self.assumptions, n, self.size).take(
-                held * self.size + sizes - 1
+            fit = _by_hits_and_size(self.assumptions, n, self.size).take(
+                hits * self.size + sizes - 1
             )
         else:
-            fit = _with_outliers(self.assumptions, n, self.size, sizes, held)
-        return fit + _labels(ε, len(self.no) - denied, denied) if self.no else fit
+            fit = _with_outliers(self.assumptions, n, self.size, sizes, hits)
+        return fit + _labels(ε, len(self.no) - false_alarms, false_alarms) if self.no else fit
 
 
 def _labels(ε: float, right: Any, wrong: Any) -> Any:
     return right * math.log1p(-ε / 2) + wrong * (math.log(ε) - math.log(2))
 
 
-def _with_outliers(assumptions: Assumptions, n: int, N: int, sizes: Any, held: Any) -> np.ndarray:
+def _with_outliers(assumptions: Assumptions, n: int, N: int, sizes: Any, hits: Any) -> np.ndarray:
     sampling, replacement, ε = assumptions
     if sampling == "weak":
-        return _labels(ε, held, n - held) + np.zeros(np.shape(sizes))
+        return _labels(ε, hits, n - hits) + np.zeros(np.shape(sizes))
     if replacement:
-        return held * np.log((1 - ε) / sizes + ε / N) + (n - held) * (math.log(ε) - math.log(N))
+        return hits * np.log((1 - ε) / sizes + ε / N) + (n - hits) * (math.log(ε) - math.log(N))
     # j ~ Binomial(n, 1 − ε) examples come from h and the others from the items that are left:
-    # Σ_j Binomial(j) C(held, j) / (C(|h|, j) C(N − j, n − j)), summed by Horner's rule.
-    total = np.zeros(np.broadcast(sizes, held).shape)
-    odds = math.log1p(-ε) - math.log(ε)
-    with np.errstate(divide="ignore"):
-        for j in reversed(range(int(np.max(held, initial=0)))):
-            ratio = np.maximum(held - j, 0) / np.maximum(sizes - j, 1) * ((N - j) / (j + 1))
-            total = np.logaddexp(0, total + np.log(ratio) + odds)
+    # Σ_j Binomial(j) C(hits, j) / (C(|h|, j) C(N − j, n − j)), summed by Horner's rule.
+    most, log_odds = int(np.max(hits, initial=0)), math.log1p(-ε) - math.log(ε)
+    ratios = (
+        np.maximum(hits - j, 0) * ((N - j) / (j + 1)) / np.maximum(sizes - j, 1)
+        for j in reversed(range(most))
+    )
+    total = np.zeros(np.broadcast(sizes, hits).shape)
+    if most * (math.log(2 * N) + max(log_odds, 0)) < 700:  # no overflow, so no need for logs
+        for ratio in ratios:
+            total += 1
+            total *= ratio
+            total *= (1 - ε) / ε
+        total = np.log1p(total)
+    else:
+        with np.errstate(divide="ignore"):
+            for ratio in ratios:
+                total = np.logaddexp(0, total + np.log(ratio) + log_odds)
     return total + n * math.log(ε) - math.log(math.comb(N, n))
 
 
 @lru_cache(maxsize=64)
-def _by_held_and_size(assumptions: Assumptions, n: int, size: int) -> np.ndarray:
+def _by_hits_and_size(assumptions: Assumptions, n: int, size: int) -> np.ndarray:
     return _with_outliers(assumptions, n, size, np.arange(1, size + 1), np.arange(n + 1)[:, None])
 
 
@@ -112,8 +123,19 @@ def likelihood(
 ) -> float:
     """P(examples | concept), which is 0 unless the concept holds them all.
 
-    By default the examples are a set D drawn without replacement: 1 / C(|H|, |D|). With
-    `replacement=True` it is |H|⁻ⁿ and repeats count. Under weak sampling it is 1.
+    Args:
+        concept: The members of the concept H.
+        examples: The n items that were shown.
+        sampling: `strong` if they are drawn from the concept, or `weak` if chosen apart from it.
+        replacement: Whether an item can be drawn again, so that repeats count.
+
+    Returns:
+        1 / C(|H|, |D|) for the set D of examples, or |H|⁻ⁿ with replacement; 1 under weak sampling.
+
+    Example:
+        >>> from inducta import concepts
+        >>> concepts.likelihood({2, 4, 8, 16}, [2, 4], replacement=True)
+        0.0625
     """
     Assumptions(sampling, replacement).checked()
     for name, value in (("concept", concept), ("examples", examples)):

@@ -21,26 +21,38 @@ from inducta.errors import InputError, quote
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 MAX_ROWS = 1_000_000
+_FAMILY = ("type", "hypotheses", "prior")
 
 
 class Space(Result):
-    """Families of concepts over a finite `domain` of whole numbers or of words.
+    """Families of concepts over a finite `domain` of whole numbers, words or objects.
 
     The prior is shared among the families in proportion to their weights.
 
     Args:
+        domain: Whole numbers, words, or `Objects`.
+        families: Any of `Sets`, `Rules`, `Ranges`, `Grammar` and `Formulas`.
         sampling: `strong` if examples are drawn from the concept, so that smaller concepts gain
             with each one; `weak` if they are chosen apart from it and then labelled.
         replacement: Whether an example can be drawn again. Strong sampling has likelihood |h|⁻ⁿ
             with replacement; without, it has 1 / C(|h|, n) and a repeated example counts once.
         outlier_rate: The chance that an example has nothing to do with the concept.
+        name: What results call this model.
+
+    Example:
+        >>> from inducta import concepts
+        >>> kinds = concepts.Sets("kinds", {"pets": ["dog", "cat"], "all": "everything"})
+        >>> space = concepts.Space(["dog", "cat", "cow"], [kinds])
+        >>> round(space.observe(["dog"]).p_member("cow"), 2)
+        0.4
     """
 
     def __init__(
         self,
-        domain: Iterable[Item],
+        domain: Iterable[Item] | Domain,
         families: Iterable[Family],
         *,
         sampling: str = "strong",
@@ -50,10 +62,10 @@ class Space(Result):
     ) -> None:
         self.name = name
         self.assumptions = Assumptions(sampling, replacement, outlier_rate).checked()
-        self._domain = Domain(domain)
+        self._domain = domain if isinstance(domain, Domain) else Domain(domain)
         listed = list(families) if isinstance(families, Iterable) else [families]
         if not listed or not all(isinstance(family, Family) for family in listed):
-            raise InputError("A space needs a list of families: Sets, Rules, Ranges or Grammar.")
+            raise InputError("A space needs a list of families, such as Sets, Ranges or Formulas.")
         most = min(10_000, 50_000_000 // self._domain.size)
         if len(listed) > most:
             raise InputError(f"This domain can have {most:,} families, not {len(listed):,}.")
@@ -84,7 +96,22 @@ class Space(Result):
         replacement: bool | None = None,
         outlier_rate: float | None = None,
     ) -> Space:
-        """The same hypotheses under other sampling assumptions."""
+        """The same hypotheses under other sampling assumptions.
+
+        Args:
+            sampling: `strong` or `weak`. None keeps this setting, as it does the other two.
+            replacement: Whether an example can be drawn again.
+            outlier_rate: The chance that an example has nothing to do with the concept.
+
+        Returns:
+            A new space.
+
+        Example:
+            >>> from inducta import concepts
+            >>> tolerant = concepts.number_game().assuming(outlier_rate=0.1)
+            >>> tolerant.observe([10, 20, 30, 40, 57]).best(1)[0].name
+            'multiples of 10'
+        """
         given: Any = {
             "sampling": sampling,
             "replacement": replacement,
@@ -96,11 +123,36 @@ class Space(Result):
         return other
 
     def parse(self, text: str) -> tuple[Any, ...]:
-        """The items in a text, typed as for `parse_examples`."""
+        """The items in a text, typed as for `parse_examples`.
+
+        Args:
+            text: Items with spaces, commas or semicolons between them.
+
+        Returns:
+            The items as the domain spells them.
+
+        Example:
+            >>> from inducta import concepts
+            >>> concepts.number_game().parse("2, 4 and 8")
+            (2, 4, 8)
+        """
         return tuple(self.items[position] for position in self._domain.positions(text))
 
     def observe(self, examples: Any = (), *, negatives: Any = None) -> Belief:
-        """The posterior given items that belong to the concept, and `negatives` that do not."""
+        """The posterior given some examples.
+
+        Args:
+            examples: Items that belong to the concept: a list, one item, or typed in one text.
+            negatives: Items that do not belong to it.
+
+        Returns:
+            The posterior. With no examples, it is the prior.
+
+        Example:
+            >>> from inducta import concepts
+            >>> concepts.number_game().observe([10, 30], negatives=[15]).best(1)[0].name
+            'multiples of 10'
+        """
         domain = self._domain
         no = [] if negatives is None else domain.positions(negatives)
         return self._observe(domain.positions(examples), no)
@@ -135,15 +187,33 @@ class Space(Result):
         rows = [row for part in self._parts for row in part.rows()]
         return pd.DataFrame(rows, columns=["name", "set", "type", "prior"])
 
-    def summary(self) -> list[Block]:
+    def _totals(self) -> list[tuple[str, int, float]]:
+        """The number of hypotheses of each type, and their prior."""
         totals: dict[str, tuple[int, float]] = {}
         for name, count, mass in self._families:
             before = totals.get(name, (0, 0.0))
             totals[name] = (before[0] + count, before[1] + mass)
+        return [(name, *total) for name, total in totals.items()]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The name, assumptions and items, and each family's type, hypotheses and prior."""
+        return {
+            "name": self.name,
+            **self.assumptions._asdict(),
+            "hypotheses": len(self),
+            "families": [dict(zip(_FAMILY, row, strict=True)) for row in self._totals()],
+            "items": list(self.items),
+        }
+
+    def plot(self) -> Figure:
+        """What the prior says of each item, as a Matplotlib figure."""
+        return self.observe().plot()
+
+    def summary(self) -> list[Block]:
         return [
             f"The space {quote(self.name)} has {len(self):,} hypotheses over {self._domain}. "
             f"It assumes {self.assumptions}.",
-            Table(["type", "hypotheses", "prior"], [(k, *v) for k, v in totals.items()]),
+            Table(_FAMILY, self._totals()),
         ]
 
 

@@ -11,7 +11,9 @@ from inducta.checks import whole
 from inducta.concepts.domain import Domain, fold
 from inducta.concepts.expressions import Expression, Language
 from inducta.concepts.families import Family, Ranges, Rules, Sets, check_cells, masks_of
+from inducta.concepts.formulas import Formulas
 from inducta.concepts.grammar import Grammar
+from inducta.concepts.objects import Objects
 from inducta.concepts.space import Space
 from inducta.errors import InputError, choose, quote
 
@@ -21,6 +23,7 @@ _KEYS = {
     "ranges": ["size_scale"],
     "rules": ["endings"],
     "grammar": ["primitives", "depth", "stop", "operations", "shifts", "multiples"],
+    "formulas": ["primitives", "simplicity", "max_length"],
 }
 _MAX_GRAMMARS = 4
 # The time that tomllib takes grows as the square of the parts of a dotted key.
@@ -30,9 +33,23 @@ _ENDLESS_KEY = re.compile(
 
 
 def parse_space(text: str, *, name: str = "custom") -> Space:
-    """The space that the text of a concept file describes. The file may give its own `name`.
+    """The space that the text of a concept file describes.
 
-    To read one from disk: `parse_space(Path("animals.toml").read_text(encoding="utf-8"))`.
+    Args:
+        text: The file's text, such as `Path("animals.toml").read_text(encoding="utf-8")`.
+        name: What results call this model, unless the file gives a `name`.
+
+    Returns:
+        The hypothesis space.
+
+    Example:
+        >>> from inducta import concepts
+        >>> text = '''
+        ... features = ["fur", "flies", "swims"]
+        ... families.logic.kind = "formulas"
+        ... '''
+        >>> len(concepts.parse_space(text))
+        255
     """
     if not isinstance(text, str) or re.fullmatch(r"[^\n=]*\.toml", text):
         raise InputError("parse_space takes the text of a concept file, not its path.")
@@ -44,11 +61,11 @@ def parse_space(text: str, *, name: str = "custom") -> Space:
         raise InputError(f"This is not valid TOML: {error}.") from None
     except RecursionError:
         raise InputError("This nests too deeply to be a concept file.") from None
-    _known(table, ["version", "name", "domain", *_ASSUMPTIONS, "families"])
+    _known(table, ["version", "name", "domain", "features", "objects", *_ASSUMPTIONS, "families"])
     if table.get("version", 1) != 1:
         raise InputError(f"This release reads version 1, not {quote(table['version'])}.")
-    items = _domain(table.get("domain"))
-    reader = _Families(Domain(items))
+    domain = _domain(table)
+    reader = _Families(domain)
     tables = table.get("families")
     if not isinstance(tables, dict) or not tables:
         raise InputError("There are no families. Add a table such as [families.kinds.concepts].")
@@ -59,7 +76,7 @@ def parse_space(text: str, *, name: str = "custom") -> Space:
         except InputError as error:
             raise InputError(f"In the family {quote(title)}: {error}") from None
     assumed = {key: table[key] for key in _ASSUMPTIONS if key in table}
-    return Space(items, families, name=_typed("name", table.get("name", name), str), **assumed)
+    return Space(domain, families, name=_typed("name", table.get("name", name), str), **assumed)
 
 
 def _known(table: dict[str, Any], keys: Iterable[str]) -> None:
@@ -74,15 +91,20 @@ def _typed(key: str, value: Any, kind: type) -> Any:
     return value
 
 
-def _domain(value: Any) -> Any:
+def _domain(table: dict[str, Any]) -> Domain:
+    if "features" in table or "objects" in table:
+        if "domain" in table or "features" not in table:
+            raise InputError("Objects need their features, and take the place of the domain.")
+        return Objects(table["features"], named=table.get("objects"))
+    value = table.get("domain")
     if isinstance(value, dict) and set(value) == {"from", "to"}:
         low, high = (whole(f"domain.{k}", value[k], -(10**15), 10**15) for k in ("from", "to"))
-        return range(low, high + 1)
+        return Domain(range(low, high + 1))
     if isinstance(value, list):
-        return value
+        return Domain(value)
     raise InputError(
-        'The file must begin with its domain: domain = ["dog", "cat"] '
-        "or domain = { from = 1, to = 100 }."
+        'The file must begin with its domain: domain = ["dog", "cat"], '
+        'domain = { from = 1, to = 100 } or features = ["fur", "flies"].'
     )
 
 
@@ -112,15 +134,18 @@ class _Families:
         self.grammars += 1
         if self.grammars > _MAX_GRAMMARS:
             raise InputError(f"A file has at most {_MAX_GRAMMARS} grammars.")
+        has_default = isinstance(self.domain, Objects) or (
+            kind == "grammar" and self.domain.numeric
+        )
         if "primitives" in settings:
             texts = [
                 _typed("A primitive", t, str)
                 for t in _typed("primitives", settings["primitives"], list)
             ]
             settings["primitives"] = {t: self.named.get(t) or self.language.parse(t) for t in texts}
-        elif self.named and not self.domain.numeric:
+        elif self.named and not has_default:
             settings["primitives"] = dict(self.named)
-        return Grammar(name, **settings)
+        return Grammar(name, **settings) if kind == "grammar" else Formulas(name, **settings)
 
     def _concept(self, name: str, value: Any) -> Expression:
         try:

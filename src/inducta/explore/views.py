@@ -11,7 +11,6 @@ from inducta import concepts, functions
 from inducta.display import as_html
 from inducta.errors import InputError
 from inducta.explore.figures import posterior_figure
-from inducta.report.figures.numbers import belief_figure
 from inducta.report.style import to_data_url, to_svg
 
 
@@ -20,7 +19,7 @@ def number_game(examples: str, model: str, math_prior: float) -> Any:
         belief = concepts.number_game(model, math_prior=math_prior).observe(examples)
     except InputError as error:
         return mo.Html(f'<p role="alert"><strong>{escape(str(error))}</strong></p>')
-    picture = _picture(belief_figure(belief), "The probability of each number from 1 to 100")
+    picture = _picture(belief.plot(), "The probability of each number from 1 to 100")
     words = mo.Html(f'<div class="markdown prose">{as_html(belief.summary(top=7))}</div>')
     return mo.hstack([picture, words], widths=[2, 1], align="center")
 

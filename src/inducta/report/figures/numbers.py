@@ -1,8 +1,8 @@
-"""Figures of concept learning: generalisation profiles and learning curves."""
+"""Generalisation profiles: a probability for each item of a domain."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from inducta.concepts.belief import Belief
-from inducta.concepts.contrast import Disagreements
-from inducta.report.style import BLUE, DASHES, GREEN, INK, MARKERS, VERMILION, literal, styled
+from inducta.report.style import BLUE, INK, VERMILION, literal, styled
 
 _MAX_BARS, _MAX_WORDS = 200, 60
 
@@ -31,8 +29,21 @@ def draw_profile(
 ) -> None:
     """Draw a probability for each of `items` (by default 1, 2, …) as bars, and mark the examples.
 
-    `top` is the highest probability on the axis; None fits it to the profile. Of more than 60
-    words, the examples and the most probable ones are drawn.
+    Of more than 60 words, the examples and the most probable ones are drawn.
+
+    Args:
+        axes: The Matplotlib axes to draw on.
+        profile: One probability for each item.
+        examples: The items to mark as examples.
+        negatives: Those to mark as negative examples.
+        items: The domain.
+        label: The label of the vertical axis.
+        color: The colour of the bars.
+        top: The highest probability on the axis; None fits it to the profile.
+
+    Example:
+        >>> from matplotlib.figure import Figure
+        >>> draw_profile(Figure().subplots(), [0.2, 1.0, 0.4], examples=[2])
     """
     p = np.asarray(profile, dtype=float)
     items = range(1, len(p) + 1) if items is None else items
@@ -67,13 +78,15 @@ def draw_profile(
     axes.grid(axis="y")
 
 
-def _title(examples: Sequence[Any], negatives: Sequence[Any] = ()) -> str:
+def given_title(examples: Sequence[Any], negatives: Sequence[Any] = ()) -> str:
+    """A title that names the examples."""
     given = [*map(str, examples), *(f"not {item}" for item in negatives)]
     text = f"Given {', '.join(given)}" if given else "Before any example"
     return literal(text if len(text) <= 60 else f"{text[:59]}…")
 
 
-def _finish(figure: Figure, panels: Sequence[Axes]) -> Figure:
+def with_legend(figure: Figure, panels: Sequence[Axes]) -> Figure:
+    """Label the outer panels alone, and give them all one legend."""
     for axes in panels:
         axes.label_outer()
     keys: dict[str, Any] = {}
@@ -93,62 +106,29 @@ def profile_figure(
     figure = Figure(figsize=(8, 2.8))
     axes = figure.subplots()
     draw_profile(axes, profile, examples=examples, label=label)
-    axes.set_title(_title(examples))
-    return _finish(figure, [axes])
+    axes.set_title(given_title(examples))
+    return with_legend(figure, [axes])
 
 
 @styled
-def belief_figure(belief: Belief) -> Figure:
-    """Both profiles of a belief: `p_member` above `p_next`."""
-    figure = Figure(figsize=(8, 4.8))
-    above, below = figure.subplots(2, sharex=True)
-    given: Any = {"examples": belief.examples, "negatives": belief.negatives, "items": belief.items}
-    draw_profile(above, belief.p_member(), label="Belongs to the concept\n(p_member)", **given)
-    label = "Is drawn next\n(p_next)"
-    draw_profile(below, belief.p_next(), label=label, color=GREEN, top=None, **given)
-    above.set_title(_title(belief.examples, belief.negatives))
-    return _finish(figure, [above, below])
+def profiles_figure(beliefs: Sequence[Any]) -> Figure:
+    """The `p_member` profile of each belief, one under another.
 
+    Args:
+        beliefs: What `Space.observe` returned, for each set of examples.
 
-@styled
-def profiles_figure(beliefs: Sequence[Belief]) -> Figure:
-    """The `p_member` profile of each belief, one under another."""
+    Returns:
+        A Matplotlib figure.
+
+    Example:
+        >>> from inducta import concepts
+        >>> game = concepts.number_game()
+        >>> figure = profiles_figure([game.observe([16]), game.observe([16, 8, 2, 64])])
+    """
     figure = Figure(figsize=(8, 0.6 + 1.45 * len(beliefs)))
     panels = list(figure.subplots(len(beliefs), sharex=True, squeeze=False)[:, 0])
     for axes, belief in zip(panels, beliefs, strict=True):
         given: Any = {"examples": belief.examples, "negatives": belief.negatives}
         draw_profile(axes, belief.p_member(), items=belief.items, **given)
-        axes.set_title(_title(**given))
-    return _finish(figure, panels)
-
-
-@styled
-def disagreements_figure(found: Disagreements) -> Figure:
-    """Both models' profiles side by side, for up to ten of the example sets."""
-    sets = found.sets[:10]
-    figure = Figure(figsize=(10, 0.7 + 1.4 * len(sets)))
-    grid = figure.subplots(len(sets), 2, sharex=True, sharey=True, squeeze=False)
-    for panels, row, profiles in zip(grid, sets, found.profiles, strict=False):
-        for axes, name, p, color in zip(panels, found.models, profiles, (BLUE, GREEN), strict=True):
-            given: Any = {"examples": row.examples, "items": found.items}
-            draw_profile(axes, p, label="P(yes)", color=color, **given)
-            axes.set_title(f"{_title(row.examples)}: {literal(name)}")
-    return _finish(figure, list(grid.flat))
-
-
-@styled
-def curve_figure(curves: Mapping[str, Any], *, title: str = "") -> Figure:
-    """Learning curves from `concepts.learning_curve`, by label, each ± 2 standard errors."""
-    figure = Figure(figsize=(6.4, 3.8))
-    axes = figure.subplots()
-    for i, (label, curve) in enumerate(curves.items()):
-        look: Any = {"linestyle": DASHES[i % 6], "marker": MARKERS[i % 6], "markersize": 4}
-        (line,) = axes.plot(curve["n"], curve["error"], label=literal(label), **look)
-        low, high = curve["error"] - 2 * curve["se"], curve["error"] + 2 * curve["se"]
-        axes.fill_between(curve["n"], low, high, color=line.get_color(), alpha=0.2, linewidth=0)
-    axes.set(xlabel="Examples", ylabel="Mean squared error of p_member", title=literal(title))
-    axes.set_ylim(bottom=0)
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    axes.grid(axis="y")
-    axes.legend()
-    return figure
+        axes.set_title(given_title(**given))
+    return with_legend(figure, panels)
