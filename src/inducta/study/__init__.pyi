@@ -7,14 +7,17 @@ from .exports import Export as Export
 from .exports import export as export
 from .exports import load_data as load_data
 from .exports import write_data as write_data
+from .procedure import Criterion as Criterion
 from .progress import Status as Status
 from .progress import status as status
 from .records import Record as Record
 from .scaffold import new_study as new_study
+from .schedule import Schedule as Schedule
 from .server.running import serve as serve
 from .settings import Study as Study
 from .settings import load_study as load_study
 from .settings import make_design as make_design
+from .simulated import take_part as take_part
 from .task import Question as Question
 from .task import Strict as Strict
 from .task import Task as Task

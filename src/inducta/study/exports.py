@@ -133,7 +133,7 @@ def load_data(source: str | Path) -> StudyData:
         task, design, columns = manifest["task"], manifest["design"], manifest["columns"]
     except (json.JSONDecodeError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error}). Export the study again.") from None
-    return StudyData(task, design, manifest["simulated"], **frames, columns=columns)
+    return StudyData(task, design, manifest["simulated"], **frames, columns=columns, _origin=folder)
 
 
 def _outline(frame: pd.DataFrame) -> dict[str, Any]:

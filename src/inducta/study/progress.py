@@ -7,6 +7,7 @@ from typing import Any
 
 from inducta.display import Block, Result, Table
 from inducta.study.records import FLAGS, STATUSES, participant_row
+from inducta.study.schedule import Schedule
 from inducta.study.settings import load_study
 from inducta.study.store.reading import read_snapshot
 
@@ -63,7 +64,8 @@ def status(folder: str | Path) -> Status:
     """Look at a study, whether or not it is running."""
     study = load_study(folder)
     design, records, previews, changes = read_snapshot(study)
-    rows = [participant_row(design, record) for record in records]
+    schedule = Schedule(design)
+    rows = [participant_row(schedule, record) for record in records]
     counts = {name: sum(row["status"] == name for row in rows) for name in STATUSES}
     minutes = [row["minutes"] for row in rows if row["minutes"] is not None]
     cap = study.settings.participants.cap

@@ -3,11 +3,12 @@
 import re
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from inducta.study.task import Task, Trial
+from inducta.study.schedule import Schedule
+from inducta.study.task import Trial
 
 PROLIFIC_ID = re.compile("[0-9a-f]{24}")
 FAST_MS = 500
@@ -19,6 +20,7 @@ FLAGS = {
     "constant": "the same response on every trial",
     "unusual_id": "a Prolific ID that is not 24 hex digits",
     "unfilled_link": "the link's Prolific placeholders were not filled in",
+    "under_age": "gave an age below the study's minimum_age",
 }
 
 
@@ -26,7 +28,9 @@ FLAGS = {
 class Record:
     """A participant, the trials drawn for them, and their responses to the first of those.
 
-    `rt_ms` and `stored_at` run beside `responses`, or are empty. Times are seconds since 1970.
+    `rt_ms`, `stored_at` and `details` (further cells of a trial's row) run beside `responses`, or
+    are empty. Times are seconds since 1970. Without a `condition`, participants take the conditions
+    in turn, as in `trials_for`. `questionnaires` holds answers by questionnaire and item.
     """
 
     number: int
@@ -45,6 +49,12 @@ class Record:
     prolific_pid: str | None = None
     study_id: str | None = None
     session_id: str | None = None
+    condition: str | None = None
+    order: int | None = None
+    questionnaires: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    details: Sequence[Mapping[str, Any]] = ()
+    under_age: bool = False
+    earlier_in_browser: int | None = None
 
 
 def timestamp(seconds: float | None) -> str | None:
@@ -54,10 +64,11 @@ def timestamp(seconds: float | None) -> str | None:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
-def participant_row(design: Task, record: Record) -> dict[str, Any]:
+def participant_row(schedule: Schedule, record: Record) -> dict[str, Any]:
     """A participant's row in the data: their progress and their flags, and no Prolific ID."""
     pairs = list(zip(record.trials, record.responses, strict=False))
-    passed = [design.passes(trial, response) for trial, response in pairs if trial.instruction]
+    session = schedule.session(record.number, record.condition or None, record.order)
+    passed = session.checks_passed(record.trials, record.responses)
     untimed = [
         {key: value for key, value in response.items() if not key.endswith("_ms")}
         for trial, response in pairs
@@ -71,9 +82,10 @@ def participant_row(design: Task, record: Record) -> dict[str, Any]:
         "unusual_id": record.source == "prolific"
         and not PROLIFIC_ID.fullmatch(record.prolific_pid or ""),
         "unfilled_link": record.source == "unfilled_link",
+        "under_age": record.under_age,
     }
     start, end = record.started_at, record.finished_at
-    return {
+    row = {
         "participant": record.participant or f"sim{record.number:04}",
         "number": record.number,
         "status": record.status,
@@ -88,4 +100,16 @@ def participant_row(design: Task, record: Record) -> dict[str, Any]:
         "flags": " ".join(flag for flag in FLAGS if raised[flag]),
         "age": record.age,
         "gender": record.gender,
+        "earlier_in_browser": record.earlier_in_browser,
     }
+    # Whoever declined or withdrew is in no group.
+    assigned = bool(record.condition or record.trials or record.order is not None)
+    procedure = schedule.design.procedure
+    if procedure.conditions:
+        row["condition"] = session.condition if assigned else None
+    if len(schedule.orders) > 1:
+        row["block_order"] = " ".join(session.parts) if assigned else None
+    if schedule.is_scored:
+        row["score"] = score = session.score(record.trials, record.responses)
+        row["bonus"] = procedure.bonus and procedure.bonus.amount(score)
+    return row

@@ -1,7 +1,6 @@
-"""study.toml: its keys, and how a mistake in it is named."""
+"""study.toml: its keys, and the study that they describe."""
 
-import difflib
-import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -9,8 +8,12 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from inducta.errors import InputError
-from inducta.study.task import Strict, Task
+from inducta.study.procedure import Procedure
+from inducta.study.schedule import Schedule
+from inducta.study.strict import Strict, faults
+from inducta.study.task import Home, Task
 from inducta.study.tasks import find_task
+from inducta.study.texts import read_text, read_toml
 
 FILE = "study.toml"
 VERSION = 1
@@ -52,8 +55,8 @@ class Prolific(Strict):
         return self
 
 
-class Settings(Strict):
-    """The whole file. Only `task` and `design` are fixed once there are responses."""
+class Settings(Procedure):
+    """The whole file. `task`, `design` and the procedure are fixed once there are responses."""
 
     version: int = Field(description="The format of this file.")
     id: str = Field(
@@ -82,7 +85,7 @@ class Study:
 
     def text(self, name: str) -> str:
         """One of the folder's Markdown files."""
-        text = _read(self.folder / name)
+        text = read_text(self.folder / name)
         if not text.strip():
             raise InputError(f"{self.folder / name} is empty. Participants need to read it.")
         return text
@@ -96,10 +99,7 @@ def load_study(folder: str | Path) -> Study:
     path = folder / FILE
     if not path.is_file():
         raise InputError(f"{folder} has no {FILE}. Make a study with: inducta study new {folder}")
-    try:
-        content = tomllib.loads(_read(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    content = read_toml(path)
     if isinstance(content.get("version"), int) and content["version"] != VERSION:
         raise InputError(
             f"{path}: version: this Inducta reads version {VERSION}, not {content['version']!r}. "
@@ -110,45 +110,60 @@ def load_study(folder: str | Path) -> Study:
         task = find_task(settings.task, folder)
     except InputError as error:
         raise InputError(f"{path}: task: {error}") from None
-    return Study(folder, settings, _validate(task, settings.design, path, "design"))
+    procedure = Procedure(**{key: getattr(settings, key) for key in Procedure.model_fields})
+    design = _design(task, settings.design | {"procedure": procedure}, Home(folder), path, "design")
+    return Study(folder, settings, design)
 
 
 def make_design(task: str, **design: Any) -> Task:
-    """A design without a study file: `make_design("predictability", trials=20, seed=1)`."""
-    return _validate(find_task(task), design, f"The {task} task")
+    """A design without a study file.
+
+    Args:
+        task: A task's name, or the path of a .py file.
+        **design: The keys of `[design]`, and `conditions`, `blocks`, `questionnaires` and `bonus`
+            as in study.toml.
+
+    Returns:
+        The task with these settings.
+
+    Example:
+        >>> from inducta import study
+        >>> blocks = [{"name": "warm-up", "practice": True}, {"name": "test", "trials": 20}]
+        >>> design = study.make_design("predictability", blocks=blocks, attention_checks=0)
+        >>> len(design.trials_for(1))
+        23
+    """
+    kind, source = find_task(task, Path()), f"The {task} task"
+    keys = [key for key in Procedure.model_fields if key in design and key not in kind.model_fields]
+    if keys:
+        design["procedure"] = _validate(Procedure, {key: design.pop(key) for key in keys}, source)
+    return _design(kind, design, Home(), source)
 
 
-def _read(path: Path) -> str:
+def stored_design(task: str, design: Mapping[str, Any], near: Path) -> Task:
+    """The design that a database or an export holds. Its files lie in the study around `near`."""
+    near = near.resolve()
+    folder = next((up for up in [near, *near.parents] if (up / FILE).is_file()), near)
+    return _design(find_task(task, folder), design, Home(folder), f"The {task} task")
+
+
+def _design(kind: type[Task], content: Any, home: Home, source: Path | str, *table: str) -> Task:
+    design = _validate(kind, content, source, *table, context=home)
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not in UTF-8. Save it again in that encoding.") from None
+        Schedule(design)
+    except InputError as error:
+        raise _named(source, str(error).splitlines()) from None
+    return design
 
 
-def _validate(model: type[M], content: Any, source: Path | str, *table: str) -> M:
+def _validate(
+    model: type[M], content: Any, source: Path | str, *table: str, context: Home | None = None
+) -> M:
     try:
-        return model.model_validate(content)
+        return model.model_validate(content, context=context)
     except ValidationError as error:
-        faults = [_fault(model, table, item) for item in error.errors()]
-        raise InputError("\n".join(f"{source}: {fault}" for fault in faults[:5])) from None
+        raise _named(source, faults(model, error, *table)) from None
 
 
-def _fault(model: Any, table: tuple[str, ...], item: Any) -> str:
-    key = "".join(
-        f" (item {part + 1})" if isinstance(part, int) else f".{part}"
-        for part in (*table, *item["loc"])
-    ).lstrip(".")
-    if item["type"] == "missing":
-        return f"{key} is missing."
-    if item["type"] == "extra_forbidden":
-        for part in item["loc"][:-1]:
-            inner = getattr(model, "model_fields", {}).get(part)
-            model = inner and inner.annotation
-        known = list(getattr(model, "model_fields", ()))
-        if close := difflib.get_close_matches(item["loc"][-1], known, n=1):
-            return f"{key} is not a setting. Did you mean {close[0]}?"
-        return f"{key} is not a setting." + (f" Known here: {', '.join(known)}." if known else "")
-    if item["type"] == "value_error":
-        cause = f"{str(item['ctx']['error']).rstrip('.')}."
-        return f"{key}: {cause}" if key else cause
-    return f"{key}: {item['msg'].removeprefix('Input ')}, not {item['input']!r:.60}."
+def _named(source: Path | str, mistakes: list[str]) -> InputError:
+    return InputError("\n".join(f"{source}: {mistake}" for mistake in mistakes))

@@ -27,6 +27,8 @@ def find_task(name: str, folder: Path | None = None) -> type[Task]:
             raise InputError(f"{name} has models for `inducta fit`, and no task to run.")
     if lacking := sorted(task.__abstractmethods__):
         raise InputError(f"The task in {name} lacks the methods {', '.join(lacking)}.")
+    if not task.overrides("draw", "next_trials"):
+        raise InputError(f"The task in {name} lacks the method draw.")
     task.name, task.script = name, Path(inspect.getfile(task)).with_suffix(".js")
     return task
 

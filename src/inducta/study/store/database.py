@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic_core import to_jsonable_python
 
 from inducta.errors import InputError, require_extra
 from inducta.study.settings import FILE, Study
@@ -223,17 +224,24 @@ def changes(stored: dict[str, Any], study: Study) -> list[str]:
     if stored["task"] != study.design.name:
         return [f"task was {stored['task']!r}"]
     # A setting that a later release added takes its default.
+    fields = type(study.design).model_fields.items()
     defaults = {
-        key: field.default
-        for key, field in type(study.design).model_fields.items()
+        key: to_jsonable_python(field.get_default(call_default_factory=True))
+        for key, field in fields
         if not field.is_required()
     }
-    before, now = defaults | stored["design"], study.design.to_dict()["design"]
+    before, now = _by_key(defaults | stored["design"]), _by_key(study.design.to_dict()["design"])
     return [
-        f"design.{key} was {'not set' if before.get(key) is None else repr(before[key])}"
+        f"{key} was {'not set' if before.get(key) in (None, [], {}) else repr(before[key])}"
         for key in now | before
         if before.get(key) != now.get(key)
     ]
+
+
+def _by_key(design: dict[str, Any]) -> dict[str, Any]:
+    """The settings under their keys in study.toml."""
+    own = {f"design.{key}": value for key, value in design.items() if key != "procedure"}
+    return own | design["procedure"]
 
 
 def is_real(study: Study) -> sa.ColumnElement[bool]:

@@ -10,12 +10,11 @@ import sqlalchemy as sa
 from pydantic_core import from_json
 
 from inducta.study.records import Record
-from inducta.study.settings import Study
+from inducta.study.settings import Study, stored_design
 from inducta.study.store import database
 from inducta.study.store.actions import UNDER_WAY
 from inducta.study.store.schema import participants, plans, responses
 from inducta.study.task import Task, Trial
-from inducta.study.tasks import find_task
 
 
 class Snapshot(NamedTuple):
@@ -56,7 +55,7 @@ def _read(study: Study) -> Snapshot:
     records = [_record(person, answers[person["number"]], lapse) for person in people]
     if not (rows and stored and (changes := database.changes(stored, study))):
         return Snapshot(study.design, records, previews)
-    design = find_task(stored["task"], study.folder).model_validate(stored["design"])
+    design = stored_design(stored["task"], stored["design"], study.folder)
     return Snapshot(design, records, previews, changes)
 
 
