@@ -27,7 +27,7 @@ def test_text_with_group_effects_and_a_plot(cli, file, tmp_path):
     plot = tmp_path / "fit.svg"
     status, out, _ = cli("lmm", file, MODELS["missing"], "--group-effects", "--plot", plot)
     assert status == 0
-    for words in "Satterthwaite", "Residual", "dropped for missing values", "p29":
+    for words in "Satterthwaite", "Residual", "a value is missing", "p29":
         assert words in out
     assert "factor(count)8" in plot.read_text(encoding="utf-8")
 
@@ -63,7 +63,7 @@ def test_ids_stay_as_written_and_na_is_missing(cli, tmp_path, group):
     ("formula", "message"),
     [
         ("rating ~ size + (1 | item)", "There is no column 'size'"),
-        ("rating ~ poly(n, 2) + (1 | item)", "takes one argument"),
+        ("rating ~ poly(n, 2.5) + (1 | item)", "whole number"),
         ("rating ~ n", "no random effects"),
         ("kind ~ n + (1 | item)", "Row 2 of column 'kind'"),
     ],

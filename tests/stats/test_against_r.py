@@ -42,7 +42,7 @@ def test_a_comparison_matches_anova(name):
 
 @pytest.mark.parametrize("side", RIGHT_SIDES)
 def test_columns_have_rs_names_order_and_values(side):
-    design, y = build_design(f"rating ~ {side} + (1 | participant)", table())
+    design, (y, *_) = build_design(f"rating ~ {side} + (1 | participant)", table())
     assert design.fixed.names == pins()[side]["term"]
     x = design.fixed.basis @ np.linalg.inv(design.fixed.to_units)
     assert y @ x == approx(pins()[side]["sums"], rel=1e-8)

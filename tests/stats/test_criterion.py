@@ -5,10 +5,10 @@ import pytest
 from pytest import approx
 from scipy import sparse
 
-from inducta.stats import criterion, products
+from inducta.stats import criterion, elimination, products
 from inducta.stats.criterion import Point
 from inducta.stats.design import build_design
-from inducta.stats.products import Model
+from inducta.stats.products import LinearModel
 from tests.stats.cases import table
 
 
@@ -33,9 +33,9 @@ def textbook(model, y, psi, reml):
 def test_value_gradient_and_hessian(bars, storage, by_rows, reml, monkeypatch):
     monkeypatch.setattr(products, "_worth_dense", lambda *_: storage == "dense")
     monkeypatch.setattr(criterion, "cheaper_by_rows", lambda *_: by_rows)
-    monkeypatch.setattr(criterion, "_CHUNK", 700)
-    design, y = build_design(f"crossed ~ n + s + {bars}", table().head(150))
-    model = Model(design)
+    monkeypatch.setattr(elimination, "_CHUNK", 700)
+    design, (y, *_) = build_design(f"crossed ~ n + s + {bars}", table().head(150))
+    model = LinearModel(design)
     cached = model.products(y)
     assert sparse.issparse(cached.between) == (storage == "sparse")
 
@@ -50,14 +50,14 @@ def test_value_gradient_and_hessian(bars, storage, by_rows, reml, monkeypatch):
     rng = np.random.default_rng(0)
     centre = rng.uniform(-0.2, 0.2, len(model.rows)) + 0.7 * (model.rows == model.columns)
     assert at(centre).value == approx(textbook(model, y / cached.scale, symmetric(centre), reml))
-    slopes = at(centre).slopes()
+    derivatives = at(centre).derivatives()
     for a, step in enumerate(1e-5 * np.eye(len(centre))):
         up, down = at(centre + step), at(centre - step)
-        assert slopes.gradient[a] == approx((up.value - down.value) / 2e-5, abs=1e-5)
-        change = up.slopes().gradient - down.slopes().gradient
-        assert slopes.hessian[a] == approx(change / 2e-5, abs=1e-5)
+        assert derivatives.gradient[a] == approx((up.value - down.value) / 2e-5, abs=1e-5)
+        change = up.derivatives().gradient - down.derivatives().gradient
+        assert derivatives.hessian[a] == approx(change / 2e-5, abs=1e-5)
 
     # The derivatives at a variance of zero are the limits of those near it.
-    edge, near = at(0 * centre).slopes(), at(1e-9 * centre).slopes()
+    edge, near = at(0 * centre).derivatives(), at(1e-9 * centre).derivatives()
     assert edge.gradient == approx(near.gradient, rel=1e-5, abs=1e-4)
     assert edge.hessian == approx(near.hessian, rel=1e-5, abs=1e-2)

@@ -69,7 +69,7 @@ def test_a_refit_takes_the_rows_used_or_all_rows():
     data = table()
     fit = stats.lmm("rating ~ gappy + (1 | participant)", data)
     assert list(fit.used) == list(data["gappy"].notna())
-    assert f"{fit.n_dropped} rows were dropped" in repr(fit)
+    assert "Left out rows 5, 30, 32, 46, 48, 53 and 107 more: a value is missing." in repr(fit)
     assert fit.refit(data["time"]).criterion == fit.refit(data["time"][fit.used]).criterion
     for y, message in [([1, 2], "needs"), (data["kind"], "numbers"), (data["n"] * np.nan, "miss")]:
         with pytest.raises(InputError, match=message):
@@ -135,13 +135,18 @@ def test_a_minority_of_readable_numbers_is_enough_to_doubt_categories():
         stats.lmm("rating ~ n + (1 | participant)", data)
 
 
-@pytest.mark.parametrize(("column", "twin"), [("kind", "low"), ("participant", "P03 ")])
-def test_labels_that_differ_only_in_spelling_need_a_decision(column, twin):
-    data, formula = table(), "rating ~ kind + (1 | participant)"
-    data.loc[800:, column] = twin
-    with pytest.raises(InputError, match=f"{column} holds both '.*' and '{twin}'"):
-        stats.lmm(formula, data)
-    assert stats.lmm(formula.replace(column, f"factor({column})"), data).converged
+def test_levels_that_differ_only_in_case_need_a_decision():
+    data = table()
+    data.loc[800:, "kind"] = "low"
+    with pytest.raises(InputError, match="kind holds both 'low' and 'Low'"):
+        stats.lmm("rating ~ kind + (1 | participant)", data)
+    assert len(stats.lmm("rating ~ factor(kind) + (1 | participant)", data).coefficients) == 4
+
+
+def test_ids_that_differ_only_in_case_are_one_group(fit):
+    data = table()
+    data.loc[800:, "participant"] = data["participant"].str.upper() + " "
+    assert stats.lmm(fit.formula, data).criterion == fit.criterion
 
 
 @pytest.mark.parametrize("side", ["kind + (1 | kind)", "(1 | item) + (1 | copy)", "(odd | item)"])
@@ -171,7 +176,7 @@ def test_doubts_are_said_in_words(monkeypatch):
         ({"rating": 5.0}, "never varies"),
         ({"rating": 0.0}, "never varies"),
         ({"n": np.nan}, "No row has a value"),
-        ({"n": np.inf}, "n is infinite"),
+        ({"n": np.inf}, "'n' holds 'inf'"),
         ({"n": "same"}, "always 'same'"),
         ({"n": pd.Timestamp("2020-01-01")}, "dates"),
         ({"n": 1.0}, "random effect n of participant adds nothing"),

@@ -109,7 +109,7 @@ def test_the_deepest_formulas_allowed_still_work():
         ("y ~ a$b + (1 | g)", "backticks"),
         ("y ~ c + (1 | g)", "no column 'c'. The columns are: y, a, b, f, g"),
         ("y ~ a^2 + (1 | g)", r"write I\(a\^2\)"),
-        ("y ~ poly(a) + (1 | g)", "Unknown function 'poly'"),
+        ("y ~ bs(a) + (1 | g)", "Unknown function 'bs'"),
         ("y ~ a * (1 | g)", "a term of its own"),
         ("y ~ a + 1 | g", "in brackets"),
         ("y ~ (0 | g)", "has no effects"),

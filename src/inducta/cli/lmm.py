@@ -1,112 +1,215 @@
-"""`inducta lmm`: fit a linear mixed model to a table."""
+"""`inducta lmm`: fit a mixed model to a table."""
 
 from __future__ import annotations
 
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from inducta.cli import options
 from inducta.cli.output import print_blocks, print_json, progress
-from inducta.display import Table
-from inducta.errors import InputError
+from inducta.display import Block, Table
+from inducta.errors import InputError, choose
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from inducta.stats import MixedFit
+
 _MANY_ROWS = 20_000
-_JSON_KEYS = (
-    *("formula", "reml", "coefficients", "variance_components", "correlations", "group_effects"),
-    *("criterion", "aic", "bic", "sigma", "singular", "converged", "identified", "iterations"),
-    *("n_obs", "n_dropped", "n_groups", "n_parameters", "dropped_columns"),
-)
 
 
+def _text(metavar: str, help: str, panel: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel)
+
+
+def _flag(name: str, help: str, panel: str) -> Any:
+    return typer.Option(name, help=help, rich_help_panel=panel)
+
+
+_MODEL, _AFTER = "The model", "After the fit"
+Formula = Annotated[
+    str, typer.Argument(metavar="FORMULA", help="The model in lme4's language, in quotes.")
+]
+Family = Annotated[str, _text("NAME", "normal, binomial (yes or no) or poisson (counts).", _MODEL)]
+Link = Annotated[str | None, _text("NAME", "logit or probit, for the binomial family.", _MODEL)]
+Ml = Annotated[bool, _flag("--ml", "Fit by maximum likelihood, not REML.", _MODEL)]
+Weights = Annotated[str | None, _text("COL", "The rows' weights, or binomial trials.", _MODEL)]
+Contrasts = Annotated[
+    list[str] | None,
+    _text("COL=NAME", "treatment, sum, poly or helmert. NAME alone sets all factors.", _MODEL),
+]
+Reference = Annotated[list[str] | None, _text("COL=LEVEL", "A factor's first level.", _MODEL)]
+Compare = Annotated[
+    str | None, _text("FORMULA", "Test against this model by likelihood ratio.", _AFTER)
+]
+Anova = Annotated[bool, _flag("--anova", "Type III tests of the terms.", _AFTER)]
+Means = Annotated[
+    str | None, _text("COLS", 'Marginal means and their contrasts: a, a:b or "a | b".', _AFTER)
+]
+Slope = Annotated[str | None, _text("COL", "Slopes by this column, in place of means.", _AFTER)]
+At = Annotated[list[str] | None, _text("COL=A,B", "Take the means at these values.", _AFTER)]
+Adjust = Annotated[str, _text("NAME", "Correct the contrasts by tukey, holm or none.", _AFTER)]
+Intervals = Annotated[
+    bool, _flag("--intervals", "95% intervals of the fixed effects and the variances.", _AFTER)
+]
+GroupEffects = Annotated[
+    bool, _flag("--group-effects", "Each group's own effects, with standard errors.", _AFTER)
+]
+Predict = Annotated[
+    Path | None, _text("FILE", "Predict these rows, with the groups that they name.", _AFTER)
+]
+
+
+@options.reads_tables
 def command(
     file: options.File,
-    formula: Annotated[
-        str, typer.Argument(metavar="FORMULA", help="The model in lme4's language, in quotes.")
-    ],
-    ml: Annotated[bool, typer.Option("--ml", help="Fit by maximum likelihood, not REML.")] = False,
-    compare: Annotated[
-        str | None,
-        typer.Option(metavar="FORMULA", help="Test against this model by likelihood ratio."),
-    ] = None,
-    group_effects: Annotated[
-        bool, typer.Option("--group-effects", help="Also print each group's own effects.")
-    ] = False,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
+    formula: Formula,
+    family: Family = "normal",
+    link: Link = None,
+    ml: Ml = False,
+    weights: Weights = None,
+    contrasts: Contrasts = None,
+    reference: Reference = None,
+    compare: Compare = None,
+    anova: Anova = False,
+    means: Means = None,
+    slope: Slope = None,
+    at: At = None,
+    adjust: Adjust = "tukey",
+    intervals: Intervals = False,
+    group_effects: GroupEffects = False,
+    predict: Predict = None,
     plot: options.Plot = None,
     json: options.Json = False,
+    **reading: Any,
 ) -> None:
-    """Fit a linear mixed model, with Satterthwaite's degrees of freedom and p values.
+    """Fit a mixed model to measurements, yes-or-no answers or counts.
 
-    Column names match in any letter case. Rows with a missing value are dropped and counted.
+    Column names match in any letter case. Rows with a missing value are dropped and named.
 
     Example: inducta lmm ratings.csv "rating ~ n * noise + (1 + n | participant)"
     """
     from inducta import stats
 
-    frame = _read(file, [formula] if compare is None else [formula, compare], sheet, decimal)
+    family = "normal" if family.lower() == "gaussian" else family.lower()
+    choose("family", family, ["normal", "binomial", "poisson"])
+    if family == "normal" and link not in (None, "identity"):
+        raise InputError("--link needs --family binomial.")
+    wants_means = means is not None or slope is not None
+    if at and not wants_means:
+        raise InputError("--at needs --means or --slope.")
+    coding = {"contrasts": _contrasts(contrasts), "reference": _pairs("--reference", reference)}
+    values = {name: given.split(",") for name, given in _pairs("--at", at).items()}
+    formulas = [formula] if compare is None else [formula, compare]
+    frame = _read(file, formulas, reading)
+    if compare is not None:
+        _keep_shared_rows(frame, formulas)
+
+    def fitted(text: str, reml: bool, **coding: Any) -> MixedFit:
+        if family == "normal":
+            return stats.lmm(text, frame, reml=reml, weights=weights, **coding)
+        return stats.glmm(text, frame, family=family, link=link, weights=weights, **coding)
+
+    more: dict[str, Any] = {"comparison": None}
     with progress("Fitting") if len(frame) > _MANY_ROWS else nullcontext():
-        fit = stats.lmm(formula, frame, reml=not ml)
-        test = (
-            None if compare is None else stats.compare(fit, stats.lmm(compare, frame, reml=False))
-        )
+        fit = fitted(formula, not ml, **coding)
+        if compare is not None:
+            more["comparison"] = stats.compare(fit, fitted(compare, False))
+        if anova:
+            more["anova"] = fit.anova()
+        if wants_means:
+            more["means"] = fit.means(means or (), slope=slope, at=values, adjust=adjust)
+        if predict is not None:
+            more["predictions"] = _predictions(fit, predict, reading.get("decimal"))
+        if intervals:
+            more |= {"intervals": fit.intervals(), "variance_intervals": fit.variance_intervals()}
+        if group_effects:
+            more["group_effects_se"] = fit.group_effects_se
     if plot is not None:
-        from inducta.report.figures.lmm import mixed_model
         from inducta.report.style import save
 
-        save(mixed_model(fit), plot)
+        save(more.get("means", fit).plot(), plot)
     if json:
-        print_json({key: getattr(fit, key) for key in _JSON_KEYS} | {"comparison": test})
-        return
-    blocks = fit.summary()
-    for effects in fit.group_effects.values() if group_effects else ():
-        blocks.append(Table.from_frame(effects, title="Departures from the fixed effects"))
-    print_blocks(blocks if test is None else blocks + test.summary())
+        print_json(fit.to_dict() | more)
+    else:
+        print_blocks(fit.summary() + _blocks(fit, more))
 
 
-def _read(file: Path, texts: list[str], sheet: str | None, decimal: str | None) -> pd.DataFrame:
-    """The table, with IDs kept as written and with the same rows complete for every formula."""
+def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:
+    pairs = {}
+    for text in given or ():
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"{flag} needs a column, then =, then a value, not {text!r}.")
+        pairs[name.strip()] = value.strip()
+    return pairs
+
+
+def _contrasts(given: list[str] | None) -> str | dict[str, str]:
+    if given and len(given) == 1 and "=" not in given[0]:
+        return given[0]
+    return _pairs("--contrasts", given)
+
+
+def _read(file: Path, texts: list[str], reading: dict[str, Any]) -> pd.DataFrame:
+    """The table, with IDs and the levels of `factor(...)` kept as written."""
+    from inducta.stats.design import label_columns
+    from inducta.stats.formula import read_formula
+    from inducta.tables import read_table
+
+    return read_table(file, text=label_columns([read_formula(text) for text in texts]), **reading)
+
+
+def _keep_shared_rows(frame: pd.DataFrame, texts: list[str]) -> None:
+    """Empty the response in the rows that either formula cannot use."""
     from inducta.stats.design import complete_rows
     from inducta.stats.formula import read_formula
-    from inducta.tables import find_column, read_table
-    from inducta.tables.columns import folded
+    from inducta.tables import find_column
 
-    formulas = [read_formula(text) for text in texts]
-    measures = [node for f in formulas for v in [f.response, *f.predictors()] for node in v.walk()]
-    groups = [node for f in formulas for group in f.groups() for node in group.walk()]
-    ids = {folded(node.text) for node in groups if node.kind == "name"}
-    ids -= {folded(node.text) for node in measures}
-    frame = read_table(file, sheet=sheet, decimal=decimal, text=ids)
-    for name in frame:
-        if folded(name) in ids:
-            frame[name] = _identifiers(frame, name)
-    if len(texts) > 1:
-        complete = complete_rows(texts[0], frame) & complete_rows(texts[1], frame)
-        for node in formulas[0].response.walk():
-            if node.kind == "name":
-                name = find_column(frame, node.text)
-                frame[name] = frame[name].where(complete)
-    return frame
+    complete = complete_rows(texts[0], frame) & complete_rows(texts[1], frame)
+    for name in read_formula(texts[0]).response.columns():
+        frame[find_column(frame, name)] = frame[find_column(frame, name)].where(complete)
 
 
-def _identifiers(frame: pd.DataFrame, name: str) -> pd.Series:
-    """Numbers as IDs sort by value, though 1.1 and 1.10 stay two IDs."""
-    import pandas as pd
+def _predictions(fit: MixedFit, file: Path, decimal: str | None) -> pd.DataFrame:
+    """The file's predictors and a prediction, which uses each grouping factor that it holds."""
+    from inducta.stats.formula import read_formula
+    from inducta.tables import find_column, has
 
-    from inducta.tables import mostly_numbers, numbers
-    from inducta.tables.numerals import CODES
+    rows = _read(file, [fit.formula], {"decimal": decimal, "header": True, "summary_rows": "keep"})
+    formula = read_formula(fit.formula)
+    named = [
+        ":".join(map(str, bar.group))
+        for bar in formula.bars
+        if all(has(rows, name) for node in bar.group for name in node.columns())
+    ]
+    prediction = fit.predict(rows, groups=[name for name in fit.n_groups if name in named])
+    nodes = [*formula.groups(), *formula.predictors(), *formula.offsets]
+    shown = {find_column(rows, name) for v in nodes for name in v.columns() if has(rows, name)}
+    return rows[[name for name in rows if name in shown]].assign(prediction=prediction)
 
-    column = frame[name]
-    if not pd.api.types.is_string_dtype(column.dtype):
-        return column
-    with suppress(InputError):
-        if mostly_numbers(frame, name):
-            order = column[numbers(frame, name).dropna().sort_values().index].unique()
-            return column.where(column.isin(order)).astype(pd.CategoricalDtype(order))
-    return column.mask(column.isin(CODES | {"N/A", "n/a", "null", ".", "-", "?"}))
+
+def _blocks(fit: MixedFit, more: dict[str, Any]) -> list[Block]:
+    """What the flags add to the fit's own summary."""
+    titles = {
+        "anova": "Type III tests",
+        "intervals": "95% intervals of the fixed effects",
+        "variance_intervals": "95% profile intervals of standard deviations and correlations",
+        "predictions": "Predictions",
+    }
+    blocks: list[Block] = [
+        Table.from_frame(more[key], title=title) for key, title in titles.items() if key in more
+    ]
+    for group, se in more.get("group_effects_se", {}).items():
+        effects = fit.group_effects[group]
+        header = [name for term in effects for name in (term, "se")]
+        columns = [table[term] for term in effects for table in (effects, se)]
+        rows = list(zip(effects.index, *columns, strict=True))
+        blocks.append(Table([group, *header], rows, "Departures from the fixed effects"))
+    for result in more.get("means"), more["comparison"]:
+        if result is not None:
+            blocks += result.summary()
+    return blocks

@@ -1,4 +1,4 @@
-"""Linear mixed models, with lme4's formulas and lmerTest's degrees of freedom."""
+"""Linear and generalised mixed models, with lme4's formulas and lmerTest's degrees of freedom."""
 
 import lazy_loader
 

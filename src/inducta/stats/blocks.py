@@ -1,4 +1,4 @@
-"""Products of matrices whose rows come in blocks, one for each level. Symbols as in `criterion`."""
+"""Products of matrices whose rows come in a block for each level. Symbols as in `elimination`."""
 
 from typing import Any
 
@@ -13,12 +13,22 @@ def transposed_blocks(blocks: np.ndarray) -> np.ndarray:
     return blocks.mT.copy()
 
 
+def inverse_root(blocks: np.ndarray) -> np.ndarray:
+    """The inverse of the Cholesky factor of I + MM', for each block M."""
+    k = blocks.shape[1]
+    if k == 1:
+        return 1 / np.sqrt(1 + blocks * blocks)
+    return np.linalg.inv(np.linalg.cholesky(blocks @ transposed_blocks(blocks) + np.eye(k)))
+
+
 def by_level(blocks: np.ndarray, matrix: Any) -> Any:
-    """Multiply each level's k rows by that level's k × k block."""
-    m, k, _ = blocks.shape
-    if isinstance(matrix, np.ndarray):
-        return (blocks @ matrix.reshape(m, k, -1)).reshape(matrix.shape)
-    return sparse.bsr_array((blocks, np.arange(m), np.arange(m + 1))).tocsr() @ matrix
+    """Multiply each level's k rows by that level's k × k block, or all by one such block."""
+    k = blocks.shape[-1]
+    m = matrix.shape[0] // k
+    if not isinstance(matrix, np.ndarray):
+        return sparse.bsr_array((blocks, np.arange(m), np.arange(m + 1))).tocsr() @ matrix
+    rows = matrix.reshape(m, k, matrix.size // (m * k))
+    return (blocks * rows if k == 1 else blocks @ rows).reshape(matrix.shape)
 
 
 def cheaper_by_rows(part: Part, g: Any) -> bool:

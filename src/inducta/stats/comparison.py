@@ -12,6 +12,7 @@ from inducta.display import Block, Result, Table, show
 from inducta.errors import InputError
 from inducta.stats.design import Design, Grouping
 from inducta.stats.fit import MixedFit
+from inducta.stats.products import free_entries
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,12 +63,32 @@ def compare(first: MixedFit, second: MixedFit) -> Comparison:
 
     REML fits are first refitted by maximum likelihood. Where the larger model adds a variance,
     whose null value lies on the boundary, p errs on the large side.
+
+    Args:
+        first: A fit from `lmm` or `glmm`.
+        second: A fit of the same family, to the same response in the same rows.
+
+    Returns:
+        The test, which has a p value only if one model contains the other.
+
+    Example:
+        >>> from inducta import stats
+        >>> data = {"y": [1, 3, 2, 6, 5, 6, 7, 9], "x": [0, 1] * 4, "id": list("aabbccdd")}
+        >>> fits = stats.lmm("y ~ (1 | id)", data), stats.lmm("y ~ x + (1 | id)", data)
+        >>> stats.compare(*fits).df
+        1
     """
-    if not np.array_equal(first._y, second._y):
+    if first.family != second.family:
+        raise InputError(
+            f"A {first.family} and a {second.family} fit have likelihoods that cannot be compared."
+        )
+    if not np.array_equal(first._response.y, second._response.y):
         raise InputError(
             f"The fits differ in their response or their rows ({first.n_obs:,} and "
             f"{second.n_obs:,}). Fit both to one response, on the rows that are complete for both."
         )
+    if not (first._weights == second._weights).all():
+        raise InputError("The fits have different weights. Give both the same.")
     fits = [fit.refit(reml=False) if fit.reml else fit for fit in (first, second)]
     small, large = sorted(fits, key=lambda fit: fit.n_parameters)
     models = pd.DataFrame(
@@ -77,31 +98,42 @@ def compare(first: MixedFit, second: MixedFit) -> Comparison:
         ],
         columns=["formula", "n_parameters", "deviance", "aic", "bic", "singular", "converged"],
     )
-    nested = _contains(large._model.design, small._model.design)
+    nested = small.link == large.link and _contains(large._model.design, small._model.design)
     fall, df = small.criterion - large.criterion, large.n_parameters - small.n_parameters
     fall = max(fall, 0.0) if nested else fall
     return Comparison(models, nested, fall, df, float(chdtrc(df, fall)) if nested and df else None)
 
 
 def _contains(large: Design, small: Design) -> bool:
-    return _spans(large.fixed.basis, small.fixed.basis) and all(
-        any(
-            _same_groups(outer, inner) and _spans(wide, narrow)
-            for outer in large.groupings
-            for wide in _blocks(outer)
-        )
-        for inner in small.groupings
-        for narrow in _blocks(inner)
+    basis = large.fixed.basis
+    columns = np.column_stack(
+        [small.fixed.basis, np.zeros(len(basis)) + small.offset - large.offset]
     )
+    spans = np.allclose(basis @ (basis.T @ columns / len(basis)), columns, rtol=0, atol=1e-6)
+    return spans and _contains_covariance(large.groupings, small.groupings)
 
 
-def _spans(basis: np.ndarray, columns: np.ndarray) -> bool:
-    return np.allclose(basis @ (basis.T @ columns) / len(basis), columns, rtol=0, atol=1e-6)
+def _contains_covariance(large: list[Grouping], small: list[Grouping]) -> bool:
+    """Whether the larger model can give the rows any covariance ZΨZ' that the smaller can.
+
+    So it can if it matches one random Ψ, which is tried on a few random vectors.
+    """
+    rng = np.random.default_rng(0)
+    count = 1 + max(2 * k // m for m, k in (grouping.shape for grouping in large))
+    probes = rng.standard_normal((count, len(large[0].codes)))
+    products = _covariance_products(small, probes)
+    wanted = rng.uniform(1, 2, len(products)) @ products
+    products = _covariance_products(large, probes)
+    missed = wanted - np.linalg.lstsq(products @ products.T, products @ wanted)[0] @ products
+    return bool(missed @ missed < 1e-12 * (wanted @ wanted))
 
 
-def _blocks(grouping: Grouping) -> list[np.ndarray]:
-    return np.split(grouping.effects.basis, np.cumsum(grouping.blocks)[:-1], axis=1)
-
-
-def _same_groups(a: Grouping, b: Grouping) -> bool:
-    return np.array_equal(pd.factorize(a.codes)[0], pd.factorize(b.codes)[0])
+def _covariance_products(groupings: list[Grouping], probes: np.ndarray) -> np.ndarray:
+    """Z (∂Ψ/∂a) Z' times the probes, laid end to end, with a row for each free entry a of Ψ."""
+    rows = []
+    for grouping in groupings:
+        z, codes = grouping.effects.basis.T, grouping.codes
+        totals = [np.array([np.bincount(codes, c * probe)[codes] for probe in probes]) for c in z]
+        pairs = free_entries(tuple(grouping.blocks))[1]
+        rows += [(z[i] * totals[j] + z[j] * totals[i]).ravel() for i, j in pairs]
+    return np.array(rows)

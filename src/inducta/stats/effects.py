@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from inducta.stats.design import Grouping
+from inducta.stats.elimination import Elimination
+from inducta.stats.search import SINGULAR
 
 
 class RandomEffects(NamedTuple):
@@ -41,8 +43,23 @@ class RandomEffects(NamedTuple):
             rows.append((self.grouping.name, names[i], names[j], float(np.clip(r, -1, 1))))
         return rows
 
-    def to_frame(self) -> pd.DataFrame:
-        """The conditional modes, by level and term."""
-        effects, levels = self.grouping.effects, self.grouping.levels
-        index = pd.Index(levels, name=self.grouping.name)
-        return pd.DataFrame(self.modes @ effects.to_units.T, index, effects.names)
+    def to_frame(self, values: np.ndarray) -> pd.DataFrame:
+        """Values by level and term."""
+        index = pd.Index(self.grouping.levels, name=self.grouping.name)
+        return pd.DataFrame(values, index, self.grouping.effects.names)
+
+    def row_variance(self) -> float:
+        """Var(z'b), on average over the rows."""
+        return float(((self.grouping.effects.basis @ self.root) ** 2).sum(axis=1).mean())
+
+
+def random_effects(
+    point: Elimination, u: list[np.ndarray], sigma: float = 1.0
+) -> tuple[list[RandomEffects], bool]:
+    """Each factor's effects Λu, in the formula's order, and whether the fit is singular."""
+    varies, found = point.sd > SINGULAR, {}
+    for part, root, own in zip(point.model.parts, point.roots, u, strict=True):
+        root = root * varies[part.effects]
+        modes = own.reshape(part.grouping.shape) @ root.T
+        found[part.grouping.name] = RandomEffects(part.grouping, sigma * root, modes)
+    return [found[grouping.name] for grouping in point.model.design.groupings], not varies.all()

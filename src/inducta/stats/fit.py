@@ -1,60 +1,65 @@
-"""Fit a linear mixed model, and read its results."""
+"""The result of fitting a mixed model, linear or generalised."""
 
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
 
-from inducta.display import Block, Result, Table
-from inducta.errors import InputError
-from inducta.stats.design import build_design
+from inducta.checks import Seed
+from inducta.display import Block, Result, plain
+from inducta.errors import InputError, choose
+from inducta.stats import summaries
 from inducta.stats.effects import RandomEffects
 from inducta.stats.products import Model
-from inducta.stats.search import SINGULAR, is_identified, minimize
+from inducta.stats.response import Response
+from inducta.stats.tails import half_width
+from inducta.tables import LeftOut
 from inducta.threads import one_thread
 
-_COLUMNS = pd.Index(["estimate", "se", "df", "t", "p"])
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
+    from inducta.stats.means import Means
+    from inducta.stats.profile import Likelihood
 
-def lmm(formula: str, data: Any, *, reml: bool = True) -> MixedFit:
-    """Fit y = Xβ + Zb + ε, with normal random effects b and independent normal noise ε.
-
-    `formula` is in lme4's language, such as `"rt ~ days + (1 + days | subject)"`. `data` is a
-    pandas or Polars frame, or a dict of columns. Rows with a missing value are dropped and
-    counted. `reml=False` fits by maximum likelihood.
-    """
-    with one_thread():
-        design, y = build_design(formula, data)
-        model = Model(design)
-    return _fit(model, y, reml)
+_IN_DICT = (
+    *("variance_components", "correlations", "group_effects", "aic", "bic", "r_squared"),
+    *("dispersion", "identified", "separated", "n_groups", "n_parameters", "left_out"),
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class MixedFit(Result):
-    """A fitted linear mixed model.
+class MixedFit(Result, ABC):
+    """A fitted mixed model, from `lmm` or `glmm`.
 
     Attributes:
         formula: The model, with the columns spelled as in the data.
+        family: "normal", "binomial" or "poisson".
+        link: "identity", "logit", "probit" or "log". Effects and variances are on its scale.
         reml: Whether the criterion is the restricted likelihood.
         coefficients: By term: `estimate`, `se`, Satterthwaite's `df`, `t` and two-sided `p`.
+            From `glmm`: `estimate`, `se`, `z` and `p`.
         criterion: −2 × the (restricted) log-likelihood, as lme4 prints it.
-        sigma: The standard deviation of the residual.
+        sigma: The standard deviation of the residual in a row of weight 1. From `glmm`, 1.
         singular: Whether some combination of random effects has no variance.
         converged: Whether the search ended at a minimum.
         iterations: The steps that the search took.
         n_obs: The rows used.
-        n_dropped: The rows left out for a missing value.
+        n_dropped: The rows left out for a missing value or a weight of 0.
         dropped_columns: Fixed effects left out because earlier ones determine them.
     """
 
     formula: str
+    family: str
+    link: str
     reml: bool
     coefficients: pd.DataFrame
     criterion: float
@@ -66,16 +71,25 @@ class MixedFit(Result):
     n_dropped: int
     dropped_columns: tuple[str, ...]
     _model: Model
-    _y: np.ndarray
+    _response: Response
     _beta: np.ndarray
-    _information: np.ndarray
     _covariance: np.ndarray
     _random: list[RandomEffects]
 
-    @cached_property
+    @property
+    @abstractmethod
     def identified(self) -> bool:
         """Whether the design determines every variance and correlation."""
-        return is_identified(self._model, self._y, self.reml, self._information)
+
+    @property
+    def separated(self) -> tuple[str, ...]:
+        """The fixed effects whose best value is infinite, as they predict some rows perfectly."""
+        return ()
+
+    @property
+    def dispersion(self) -> float | None:
+        """For counts, Pearson's χ² over its degrees of freedom. Well above 1 is overdispersion."""
+        return None
 
     @property
     def n_groups(self) -> dict[str, int]:
@@ -84,8 +98,8 @@ class MixedFit(Result):
 
     @property
     def n_parameters(self) -> int:
-        """Fixed effects, variances and covariances, the residual's included."""
-        return self._model.p + len(self._model.rows) + 1
+        """Fixed effects, variances and covariances, with the residual's if there is one."""
+        return self._model.p + len(self._model.rows) + (self.family == "normal")
 
     @property
     def aic(self) -> float:
@@ -98,16 +112,31 @@ class MixedFit(Result):
         return self.criterion + math.log(self.n_obs) * self.n_parameters
 
     @property
+    def r_squared(self) -> dict[str, float]:
+        """Nakagawa's R²: `marginal` for the fixed effects, `conditional` with the groups' too."""
+        fixed = float(np.var(self._model.x @ self._beta, ddof=1))
+        random = [(part.row_variance(), len(part.modes) < self.n_obs) for part in self._random]
+        total = fixed + sum(variance for variance, _ in random) + self._noise_variance()
+        groups = sum(variance for variance, shared_by_rows in random if shared_by_rows)
+        return {"marginal": fixed / total, "conditional": (fixed + groups) / total}
+
+    @property
     def covariance(self) -> pd.DataFrame:
         """The sampling covariance of the fixed effects."""
-        terms = self.coefficients.index
-        return pd.DataFrame(self._covariance, terms, terms.rename(None))
+        terms, to_units = self.coefficients.index, self._model.design.fixed.to_units
+        return pd.DataFrame(to_units @ self._covariance @ to_units.T, terms, terms.rename(None))
+
+    @property
+    def contrasts(self) -> dict[str, pd.DataFrame]:
+        """For each factor, the numbers that stand for its levels."""
+        return {str(node): c.to_frame() for node, c in self._model.design.codings.items()}
 
     @property
     def variance_components(self) -> pd.DataFrame:
-        """`group`, `term`, `variance` and `sd` of each random effect, and last of the residual."""
+        """`group`, `term`, `variance` and `sd` of each random effect, and last of any residual."""
         rows = [row for part in self._random for row in part.variances()]
-        rows.append(("Residual", "", self.sigma**2))
+        if self.family == "normal":
+            rows.append(("Residual", "", self.sigma**2))
         frame = pd.DataFrame(rows, columns=["group", "term", "variance"])
         return frame.assign(sd=np.sqrt(frame["variance"]))
 
@@ -120,7 +149,25 @@ class MixedFit(Result):
     @property
     def group_effects(self) -> dict[str, pd.DataFrame]:
         """For each grouping factor, how far each level lies from the fixed effects (`ranef`)."""
-        return {part.grouping.name: part.to_frame() for part in self._random}
+        return {
+            part.grouping.name: part.to_frame(part.modes @ part.grouping.effects.to_units.T)
+            for part in self._random
+        }
+
+    @property
+    def group_effects_se(self) -> dict[str, pd.DataFrame]:
+        """The standard errors of `group_effects`, given the fixed effects and the variances."""
+        with one_thread(self._model.q):
+            covariances = self._conditional_covariances()
+        names = [part.grouping.name for part in self._model.parts]
+        tables = {}
+        for part in self._random:
+            blocks = covariances[names.index(part.grouping.name)]
+            to_units = part.grouping.effects.to_units
+            variances = np.einsum("jk,ikl,jl->ij", to_units, blocks, to_units)
+            varies = (to_units @ part.root).any(axis=1)
+            tables[part.grouping.name] = part.to_frame(np.sqrt(variances * varies))
+        return tables
 
     @property
     def used(self) -> np.ndarray:
@@ -128,142 +175,264 @@ class MixedFit(Result):
         return self._model.design.used.copy()
 
     @property
+    def left_out(self) -> list[LeftOut]:
+        """The rows that were not used, by number and with the reason."""
+        return list(self._model.design.left_out)
+
+    @property
     def fitted(self) -> np.ndarray:
-        """Xβ + Zb, for the rows used."""
-        return self._mean + sum(part.rows(part.modes) for part in self._random)
+        """The mean of the response in the rows used, with the groups' effects."""
+        return self.predict()
 
     @property
     def residuals(self) -> np.ndarray:
-        """The response less `fitted`."""
-        return self._y - self.fitted
-
-    @cached_property
-    def _mean(self) -> np.ndarray:
-        return self._model.x @ self._beta
+        """The response less `fitted`. Counts of successes are taken as shares of their trials."""
+        return self._response.y - self.fitted
 
     def intervals(self, level: float = 0.95) -> pd.DataFrame:
-        """`lower` and `upper` confidence limits of the fixed effects, from Satterthwaite's t."""
-        if not 0 < level < 1:
-            raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level}.")
+        """Confidence limits of the fixed effects, from Satterthwaite's t or, for `glmm`, from z.
+
+        Args:
+            level: The confidence level.
+
+        Returns:
+            `lower` and `upper`, by term.
+
+        Example:
+            >>> from inducta import stats
+            >>> data = {"y": [1, 3, 2, 6, 5, 6, 7, 9], "x": [0, 1] * 4, "id": list("aabbccdd")}
+            >>> fit = stats.lmm("y ~ x + (1 | id)", data)
+            >>> fit.intervals(0.9).round(2).loc["x"].tolist()
+            [0.77, 3.73]
+        """
         table = self.coefficients
-        half = stdtrit(table["df"].to_numpy(), (1 + level) / 2) * table["se"]
+        half = half_width(level, np.asarray(table.get("df", np.inf))) * table["se"]
         return pd.DataFrame({"lower": table["estimate"] - half, "upper": table["estimate"] + half})
 
-    def simulate(self, *, rng: int | np.random.Generator | None = None) -> np.ndarray:
-        """A new response for the rows used, with new random effects and new noise."""
-        generator = np.random.default_rng(rng)
-        y = generator.normal(scale=self.sigma, size=self.n_obs) + self._mean
-        for part in self._random:
-            y += part.rows(generator.standard_normal(part.modes.shape) @ part.root.T)
-        return y
+    def variance_intervals(self, level: float = 0.95) -> pd.DataFrame:
+        """Profile-likelihood limits of the random effects' standard deviations and correlations.
+
+        As in lme4, the profile is that of the likelihood, also after a fit by REML.
+
+        Args:
+            level: The confidence level.
+
+        Returns:
+            `group`, `term`, `other`, `estimate`, `lower` and `upper`. Where `other` is empty, the
+            row is a standard deviation; elsewhere it is the correlation of `term` and `other`.
+
+        Example:
+            >>> from inducta import stats
+            >>> data = {"y": [1, 3, 2, 6, 5, 6, 7, 9], "x": [0, 1] * 4, "id": list("aabbccdd")}
+            >>> fit = stats.lmm("y ~ x + (1 | id)", data)
+            >>> fit.variance_intervals()["group"].tolist()
+            ['id', 'Residual']
+        """
+        from inducta.stats.profile import variance_intervals
+
+        with one_thread(self._model.q):
+            return variance_intervals(self, level)
+
+    def anova(self) -> pd.DataFrame:
+        """Type III tests of the fixed effects' terms, which are the same under any contrasts.
+
+        Returns:
+            By term: `F`, `df`, Satterthwaite's `denominator_df` and `p`, as lmerTest gives them.
+            From `glmm`, Wald's `chi_squared`, `df` and `p`.
+
+        Example:
+            >>> from inducta import stats
+            >>> data = {"y": [1, 3, 2, 6, 5, 6, 7, 9], "x": [0, 1] * 4, "id": list("aabbccdd")}
+            >>> fit = stats.lmm("y ~ x + (1 | id)", data)
+            >>> fit.anova().round(2).loc["x"].tolist()
+            [12.79, 1.0, 3.0, 0.04]
+        """
+        from inducta.stats.anova import anova
+
+        with one_thread(self._model.q):
+            return anova(self)
+
+    def means(
+        self,
+        terms: str | Sequence[str] = (),
+        *,
+        by: str | Sequence[str] = (),
+        slope: str | None = None,
+        at: Mapping[str, Any] | None = None,
+        adjust: str = "tukey",
+        level: float = 0.95,
+    ) -> Means:
+        """Estimated marginal means or slopes, and their pairwise contrasts, as emmeans gives them.
+
+        Other factors are averaged with equal weights. Numbers are held at their means, but one
+        that has only two values is treated as a factor.
+
+        Args:
+            terms: The columns whose levels to compare, such as "dose" or ["dose", "sex"].
+            by: Columns within whose levels to compare and correct separately.
+            slope: A numeric column, to give its slopes in place of the means.
+            at: Values to use for some columns, such as `{"age": [20, 60]}`.
+            adjust: The correction of the contrasts' p values: "tukey", "holm" or "none".
+            level: The confidence level.
+
+        Returns:
+            The `estimates` and their `contrasts`.
+
+        Example:
+            >>> from inducta import stats
+            >>> data = {"y": [1, 3, 2, 6, 5, 6, 7, 9], "x": [0, 1] * 4, "id": list("aabbccdd")}
+            >>> fit = stats.lmm("y ~ x + (1 | id)", data)
+            >>> fit.means("x").estimates["estimate"].round(2).tolist()
+            [3.75, 6.0]
+        """
+        from inducta.stats.means import marginal_means
+
+        with one_thread(self._model.q):
+            return marginal_means(self, terms, by, slope, at or {}, adjust, level)
+
+    def predict(
+        self,
+        data: Any = None,
+        *,
+        groups: bool | str | Sequence[str] = True,
+        new_levels: bool = False,
+        scale: str = "response",
+    ) -> np.ndarray:
+        """The mean of the response in new rows.
+
+        Args:
+            data: A table with the predictors. By default, the rows used.
+            groups: Whether to add the groups' effects, or those of which grouping factors.
+            new_levels: Whether a group that the fit has not seen gets effects of 0, or is an error.
+            scale: "response" for probabilities and counts, or "link" for the linear predictor.
+
+        Returns:
+            A value for each row, which is NaN only where one of the row's values is missing.
+
+        Example:
+            >>> from inducta import stats
+            >>> data = {"y": [1, 3, 2, 6, 5, 6, 7, 9], "x": [0, 1] * 4, "id": list("aabbccdd")}
+            >>> fit = stats.lmm("y ~ x + (1 | id)", data)
+            >>> fit.predict({"x": [0, 2]}, groups=False).round(2).tolist()
+            [3.75, 8.25]
+        """
+        from inducta.stats.prediction import linear_predictor
+
+        choose("scale", scale, ["response", "link"])
+        eta = linear_predictor(self, data, groups, new_levels)
+        return self._mean(eta) if scale == "response" else eta
+
+    def simulate(self, *, rng: Seed = None) -> np.ndarray:
+        """A new response for the rows used, with new random effects and new noise.
+
+        Args:
+            rng: A seed or a NumPy generator.
+
+        Returns:
+            Values as `refit` takes them. After `cbind(yes, no) ~`, there are two columns.
+
+        Example:
+            >>> from inducta import stats
+            >>> data = {"y": [1, 3, 2, 6, 5, 6, 7, 9], "x": [0, 1] * 4, "id": list("aabbccdd")}
+            >>> stats.lmm("y ~ x + (1 | id)", data).simulate(rng=1).shape
+            (8,)
+        """
+        return self._simulate(np.random.default_rng(rng))
 
     def refit(self, y: ArrayLike | None = None, *, reml: bool | None = None) -> MixedFit:
         """Fit the same design to another response, or by the other criterion.
 
-        `y` has a value for each row used, or for each row of the data. It is on the scale of the
-        formula's left side: after `log(rt) ~`, it holds logarithms.
+        Args:
+            y: A value for each row used, or for each row of the data. It is on the scale of the
+                formula's left side: after `log(rt) ~`, it holds logarithms. Yes and no are 1 and 0.
+            reml: The criterion of a linear model. By default, that of this fit.
+
+        Returns:
+            The fit that a fresh call would give.
+
+        Example:
+            >>> from inducta import stats
+            >>> data = {"y": [1, 3, 2, 6, 5, 6, 7, 9], "x": [0, 1] * 4, "id": list("aabbccdd")}
+            >>> stats.lmm("y ~ x + (1 | id)", data).refit(reml=False).reml
+            False
         """
-        try:
-            values = np.array(self._y if y is None else y, dtype=float)
-        except (TypeError, ValueError):
-            raise InputError("The new response must be a list of numbers.") from None
-        if self.n_dropped and values.shape == self._model.design.used.shape:
-            values = values[self._model.design.used]
-        if values.shape != self._y.shape:
-            raise InputError(f"The new response needs {self.n_obs:,} values, not {values.shape}.")
-        if not np.abs(values).max() < 1e100:
-            raise InputError("The new response has missing or infinite values. Fit it with lmm.")
-        return _fit(self._model, values, self.reml if reml is None else reml)
+        return self._refit(None if y is None else self._new_response(y), reml)
+
+    def plot(self) -> Figure:
+        """Draw the fixed effects, two checks of the fit, and each group's effects.
+
+        Returns:
+            A Matplotlib figure.
+
+        Example:
+            >>> from inducta import stats
+            >>> data = {"y": [1, 3, 2, 6, 5, 6, 7, 9], "x": [0, 1] * 4, "id": list("aabbccdd")}
+            >>> figure = stats.lmm("y ~ x + (1 | id)", data).plot()
+        """
+        from inducta.stats.figures import mixed_model
+
+        return mixed_model(self)
 
     def summary(self) -> list[Block]:
-        method = "REML" if self.reml else "maximum likelihood"
-        groups = ", ".join(f"{count:,} levels of {name}" for name, count in self.n_groups.items())
-        blocks: list[Block] = [
-            f"{self.formula}\n"
-            f"Fitted by {method} to {self.n_obs:,} rows, with {groups}.\n"
-            f"{'REML criterion' if self.reml else 'Deviance'} {self.criterion:.2f}, "
-            f"AIC {self.aic:.2f}, BIC {self.bic:.2f}."
-        ]
-        tables = {
-            "Fixed effects, with Satterthwaite's degrees of freedom": self.coefficients,
-            "Variance components": self.variance_components,
-            "Correlations of random effects": self.correlations,
-        }
-        blocks += [Table.from_frame(t, title=title) for title, t in tables.items() if len(t)]
-        return blocks + self.notes()
+        return summaries.overview(self) + self.notes()
 
     def notes(self) -> list[Block]:
         """What a reader must know before trusting the numbers, in sentences."""
-        notes: list[Block] = []
-        if not self.converged:
-            exact = self.sigma < 1e-4 * self._y.std()
-            notes.append(
-                "The fit did not converge, so do not rely on it. "
-                + "The random effects predict the response almost exactly. " * int(exact)
-                + "Try fewer random effects."
-            )
-        if not self.identified:
-            notes.append(
-                "The variance components are not identified: other values fit just as well. Look "
-                "for a group that is also a fixed effect, two names for one group, or a random "
-                "slope that never varies within a group."
-            )
-        if self.singular:
-            notes.append(
-                "The fit is singular: a random effect, or a combination of them, has no variance. "
-                "A model with fewer random effects may fit as well."
-            )
-        if self.n_dropped:
-            rows = "1 row was" if self.n_dropped == 1 else f"{self.n_dropped:,} rows were"
-            notes.append(f"{rows} dropped for missing values.")
-        if self.dropped_columns:
-            names = ", ".join(self.dropped_columns)
-            notes.append(f"Dropped, because the earlier fixed effects determine them: {names}.")
-        return notes
+        return [*summaries.doubts(self), *summaries.omissions(self)]
 
+    def to_dict(self) -> dict[str, Any]:
+        coding = {str(node): str(coding) for node, coding in self._model.design.codings.items()}
+        more = {name: getattr(self, name) for name in _IN_DICT}
+        return super().to_dict() | plain(more) | {"coding": coding}
 
-def _fit(model: Model, y: np.ndarray, reml: bool) -> MixedFit:
-    with one_thread(model.q):
-        design, products = model.design, model.products(y)
-        point, slopes, spread, converged, iterations = minimize(model, products, reml)
-    scale, nu, to_units = products.scale, point.freedom, design.fixed.to_units
-    sigma = point.sigma * scale
-    beta, modes = point.solution()
-    beta = products.offset + scale * beta
+    def _new_response(self, y: ArrayLike) -> np.ndarray:
+        try:
+            values = np.array(y, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError("The new response must be a list of numbers.") from None
+        design = self._model.design
+        if self.n_dropped and values.shape[:1] == design.used.shape:
+            values = values[design.used]
+        pairs = design.formula.response.calls("cbind")
+        if values.shape != ((self.n_obs, 2) if pairs else (self.n_obs,)):
+            what = "pairs of counts" if pairs else "values"
+            raise InputError(f"The new response needs {self.n_obs:,} {what}, not {values.shape}.")
+        if not np.abs(values).max() < 1e100:
+            raise InputError("The new response has missing or infinite values. Fit it afresh.")
+        return values
 
-    # Satterthwaite: df = 2 / Var(log se²). Given Ψ, the estimate of σ² adds 2/ν to that variance.
-    covariance, variance_slopes = point.covariance_slopes(to_units)
-    variance = covariance.diagonal()
-    moved = spread @ (variance_slopes / variance - slopes.shrinkage[:, None])
-    df = 2 / ((moved * moved).sum(axis=0) + 2 / nu)
-    estimate, se = to_units @ beta, sigma * np.sqrt(variance)
-    table = np.array([estimate, se, df, estimate / se, 2 * stdtr(df, -np.abs(estimate / se))]).T
+    @property
+    def _weights(self) -> np.ndarray:
+        return np.ones(self.n_obs) if self._response.weights is None else self._response.weights
 
-    criterion = point.value + nu * (1 + math.log(2 * math.pi / nu) + 2 * math.log(scale))
-    if reml:
-        criterion -= 2 * float(np.log(to_units.diagonal()).sum())
-    varies = point.sd > SINGULAR
-    root = point.root * varies
-    random = {}
-    for part, b in zip(model.parts, modes, strict=True):
-        own = root[part.effects, part.effects]
-        random[part.grouping.name] = RandomEffects(part.grouping, sigma * own, scale * b @ own.T)
-    return MixedFit(
-        formula=design.formula,
-        reml=reml,
-        coefficients=pd.DataFrame(table, design.terms.copy(), _COLUMNS.copy(), copy=False),
-        criterion=criterion,
-        sigma=sigma,
-        singular=not varies.all(),
-        converged=bool(converged),
-        iterations=iterations,
-        n_obs=model.n,
-        n_dropped=len(design.used) - model.n,
-        dropped_columns=design.dropped_columns,
-        _model=model,
-        _y=y,
-        _beta=beta,
-        _information=slopes.information,
-        _covariance=sigma**2 * covariance,
-        _random=[random[grouping.name] for grouping in design.groupings],
-    )
+    @cached_property
+    def _fixed_part(self) -> np.ndarray:
+        return self._model.x @ self._beta + self._model.design.offset
+
+    def _add_new_effects(self, eta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        for part in self._random:
+            eta = eta + part.rows(rng.standard_normal(part.modes.shape) @ part.root.T)
+        return eta
+
+    # What differs between linear and generalised models. β and contrasts are in the fit's basis.
+
+    @abstractmethod
+    def _mean(self, eta: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _noise_variance(self) -> float: ...
+
+    @abstractmethod
+    def _df(self, contrasts: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _conditional_covariances(self) -> list[np.ndarray]: ...
+
+    @abstractmethod
+    def _likelihood(self) -> Likelihood: ...
+
+    @abstractmethod
+    def _simulate(self, rng: np.random.Generator) -> np.ndarray: ...
+
+    @abstractmethod
+    def _refit(self, y: np.ndarray | None, reml: bool | None) -> MixedFit: ...

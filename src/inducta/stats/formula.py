@@ -8,8 +8,8 @@ from functools import reduce
 from operator import or_
 
 from inducta.errors import InputError
+from inducta.stats.functions import check_variable
 from inducta.stats.syntax import Node, parse
-from inducta.stats.variables import check_variable
 
 MAX_TERMS = 500
 _EXAMPLE = "y ~ x + (1 + x | participant)"
@@ -36,11 +36,12 @@ class Bar:
 
 @dataclass(frozen=True)
 class Formula:
-    """A mixed model: `response ~ fixed + bars`."""
+    """A mixed model: `response ~ fixed + offsets + bars`."""
 
     text: str
     response: Node
     fixed: Terms
+    offsets: tuple[Node, ...]
     bars: tuple[Bar, ...]
 
     def predictors(self) -> list[Node]:
@@ -63,14 +64,18 @@ def read_formula(text: str, column: Callable[[str], str] = str) -> Formula:
     if tree.kind != "~":
         raise InputError(f"The ~ must stand outside all brackets, as in {_EXAMPLE!r}.")
     response, right = tree.parts
-    check_variable(response)
+    response = response.bare()
+    if response.calls("cbind") and len(response.parts) != 2:
+        raise InputError(f"{response} must have two columns of counts, as in cbind(yes, no).")
+    for part in response.parts if response.calls("cbind") else [response]:
+        check_variable(part)
     if right.kind in ("|", "||"):
         raise InputError(f"Put each random-effects term in brackets, as in {_EXAMPLE!r}.")
     expansion = _Expansion(bars=[])
     fixed = expansion.side(right)
     if not expansion.bars:
         raise InputError("The formula has no random effects. Add a term such as (1 | participant).")
-    formula = Formula(str(tree), response.bare(), fixed, tuple(expansion.bars))
+    formula = Formula(str(tree), response, fixed, tuple(expansion.offsets), tuple(expansion.bars))
     if formula.response in formula.predictors() + formula.groups():
         raise InputError(f"{response} is on both sides of the formula. Remove it from the right.")
     return formula
@@ -91,6 +96,7 @@ class _Expansion:
     def __init__(self, bars: list[Bar] | None = None) -> None:
         self.bars = bars
         self.variables: dict[Node, int] = {}
+        self.offsets: list[Node] = []
         self.intercept = True
 
     def side(self, node: Node) -> Terms:
@@ -99,7 +105,7 @@ class _Expansion:
         return Terms(self.intercept, tuple(terms))
 
     def sum(self, node: Node, adding: bool = True) -> list[int]:
-        """Expand a place where 0, 1 and bar terms may stand."""
+        """Expand a place where 0, 1, offsets and bar terms may stand."""
         node = node.bare()
         if node.kind in ("+", "-"):
             left = self.sum(node.parts[0], adding) if len(node.parts) == 2 else []
@@ -112,6 +118,11 @@ class _Expansion:
             self.bars.extend(bar for bar in _bars(node) if bar not in self.bars)
             _check_count(len(self.bars))
             return []
+        if node.calls("offset") and len(node.parts) == 1 and adding and self.bars is not None:
+            check_variable(node.parts[0])
+            if node.parts[0] not in self.offsets:
+                self.offsets.append(node.parts[0])
+            return []
         return self.expand(node)
 
     def expand(self, node: Node) -> list[int]:
@@ -121,8 +132,10 @@ class _Expansion:
             return [self.variables.setdefault(node, 1 << len(self.variables))]
         if node.kind in ("|", "||"):
             raise InputError(f"Add ({node}) as a term of its own: in brackets, after a +.")
-        if len(node.parts) < 2 or node.kind == "~":
-            raise InputError(f"{str(node)!r} is not a term. Write arithmetic inside I(...).")
+        if len(node.parts) < 2 or node.kind not in ("+", "-", "*", "/", ":", "^", "%in%"):
+            raise InputError(
+                f"{str(node)!r} is not a term. Write arithmetic and comparisons inside I(...)."
+            )
         left = self.expand(node.parts[0])
         if node.kind == "^":
             return _power(left, node)
@@ -181,7 +194,9 @@ def _bars(node: Node) -> list[Bar]:
         raise InputError(f"({node}) has no effects. For an intercept, write 1 before the bar.")
     parts = [effects]
     if node.kind == "||":
-        parts = [Terms(True, ())] * effects.intercept + [Terms(False, (t,)) for t in effects.terms]
+        parts = [Terms(False, (term,)) for term in effects.terms]
+        if effects.intercept:
+            parts.insert(0, Terms(True, ()))
     groups = _groups(node.parts[1])
     if any(group in effects.terms for group in groups):
         raise InputError(f"In ({node}), an effect varies by itself. Remove it before the bar.")

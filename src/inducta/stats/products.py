@@ -1,15 +1,16 @@
-"""Cross-products, built once: after this, no step of the search looks at the rows again.
+"""Where each random effect stands, and the cross-products that the elimination works on.
 
 The largest grouping factor has m levels of k effects. Its columns in level i are Zᵢ = QᵢRᵢ.
-All other columns, W = [other random effects, X, y], split into the part Bᵢ = Qᵢ'Wᵢ that those
-effects can explain and the rest, whose cross-product is `within`.
+All other columns W split into the part Bᵢ = Qᵢ'Wᵢ that those effects can explain, which is
+`between`, and the rest, whose cross-product is `within`. W holds the other random effects, and
+in a linear model also X and y. Every row is first multiplied by the root of its weight.
 """
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -36,48 +37,67 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Products:
-    """What a response adds: y = `scale` × (its column of W) + X `offset`."""
+    """R by level, B, and the cross-product of the rest."""
 
+    r: np.ndarray
     between: Any
-    response: np.ndarray
     within: np.ndarray
-    offset: np.ndarray
+
+
+@dataclass(frozen=True)
+class LinearProducts(Products):
+    """With a response: y = `scale` × (its column of W) + X `shift`. `response` is its part of B."""
+
+    response: np.ndarray
+    shift: np.ndarray
     scale: float
 
 
 class Model:
-    """All that depends on the design alone, and so serves every response."""
+    """A design's grouping factors, largest first, and the places of their parameters."""
 
     def __init__(self, design: Design) -> None:
         self.design = design
         self.x = design.fixed.basis
         self.n, self.p = self.x.shape
-        groupings = sorted(design.groupings, key=lambda grouping: -math.prod(grouping.shape))
-        self._lay_out(groupings)
+        self._lay_out(sorted(design.groupings, key=lambda grouping: -math.prod(grouping.shape)))
 
-        first, others = groupings[0], groupings[1:]
-        q, self.r = _factor_by_level(first)
-        self._q = _spread(first, q)
-        self._qt = self._q.T
-        between = self._qt @ self.x
-        self._x_within = self.x - self._q @ between
-        within = self._x_within.T @ self._x_within
-        self._zt = None
-        if others:
-            z = sparse.hstack([_spread(g, g.effects.basis) for g in others], format="csr")
-            self._zt = z.T
-            z_between, zx = self._qt @ z, z.T @ self._x_within
-            stored, size = z_between.nnz + between.size, len(between) * (self.q + self.p)
-            if _worth_dense(stored, size):
-                z_between = z_between.toarray()
-            zz = dense(z.T @ z) - dense(z_between.T @ z_between)
-            within = np.block([[zz, zx], [zx.T, within]])
-            between = _beside(z_between, between)
-        self._between, self._within = between, within
-        self.identity, self.last = np.eye(first.shape[1]), np.append(np.zeros(len(within)), 1)
-        # Each level's own estimates, with a slight ridge, are `level_solver` times its part of y.
-        self.level_solver = np.linalg.solve(self.r.mT @ self.r + self.identity / 4, self.r.mT)
-        self.level_noise = (self.level_solver @ self.level_solver.mT).mean(axis=0)
+    def random_products(self, root_weights: Any) -> tuple[Products, np.ndarray, Any]:
+        """The products of the random effects alone, the rows of Q, and the weighted Z₂ or None."""
+        first, others = self.parts[0].grouping, self.parts[1:]
+        q, r = _factor_by_level(first, root_weights)
+        if not others:
+            return Products(r, np.empty((math.prod(first.shape), 0)), np.empty((0, 0))), q, None
+        values = np.hstack([part.grouping.effects.basis for part in others])
+        z = by_rows(self.other_columns, (values.T * root_weights).T, self.q)
+        between = by_rows(level_columns(first), q, math.prod(first.shape)).T @ z
+        if _worth_dense(between.nnz + len(r) * self.p, between.shape[0] * (self.q + self.p)):
+            between = between.toarray()
+        return Products(r, between, dense(z.T @ z) - dense(between.T @ between)), q, z
+
+    @cached_property
+    def other_columns(self) -> np.ndarray:
+        """For each row, the columns of W in which the other factors have a value."""
+        return np.hstack([level_columns(p.grouping) + p.columns.start for p in self.parts[1:]])
+
+    def rows_in(self, levels: slice) -> np.ndarray | slice:
+        """The rows that belong to a range of the largest factor's levels."""
+        m = self.parts[0].grouping.shape[0]
+        if levels.start == 0 and levels.stop >= m:
+            return slice(None)
+        order, starts = self._by_level
+        return order[starts[levels.start] : starts[min(levels.stop, m)]]
+
+    @cached_property
+    def _by_level(self) -> tuple[np.ndarray, np.ndarray]:
+        codes = self.parts[0].grouping.codes
+        return np.argsort(codes, kind="stable"), np.append(0, np.bincount(codes).cumsum())
+
+    def symmetric(self, entries: np.ndarray) -> np.ndarray:
+        """Ψ from its free entries."""
+        psi = np.zeros((self.size, self.size))
+        psi[self.rows, self.columns] = psi[self.columns, self.rows] = entries
+        return psi
 
     def _lay_out(self, groupings: list[Grouping]) -> None:
         """Place each factor's Ψ on the diagonal of one matrix, and number its free entries."""
@@ -87,7 +107,7 @@ class Model:
         self.size = self.q = 0
         for grouping in groupings:
             m, k = grouping.shape
-            blocks, pairs, basis = _free_entries(tuple(grouping.blocks))
+            blocks, pairs, basis = free_entries(tuple(grouping.blocks))
             at, width = self.size, m * k if self.parts else 0
             places = (at, k), (len(entries), len(pairs)), (self.q, width)
             effects, parameters, columns = (slice(start, start + count) for start, count in places)
@@ -98,19 +118,49 @@ class Model:
             self.q += width
         self.rows, self.columns = np.array(entries).T
 
-    def products(self, y: np.ndarray) -> Products:
+
+class LinearModel(Model):
+    """All of a linear model that depends on the design alone, and so serves every response.
+
+    After this, no step of the search looks at the rows again.
+    """
+
+    def __init__(self, design: Design, weights: np.ndarray | None = None) -> None:
+        super().__init__(design)
+        # Weights of mean 1 keep Ψ on the scale that the search's tolerances are made for.
+        self.mean_weight = 1.0 if weights is None else float(weights.mean())
+        self.root_weights = 1.0 if weights is None else np.sqrt(weights / self.mean_weight)
+        random, q, z = self.random_products(self.root_weights)
+        first, x = self.parts[0].grouping, (self.x.T * self.root_weights).T
+        self.r, self._q = random.r, by_rows(level_columns(first), q, math.prod(first.shape))
+        self._qt, self._zt = self._q.T, None if z is None else z.T
+        self._between = self._qt @ x
+        self._x_within = x - self._q @ self._between
+        self._within = self._x_within.T @ self._x_within
+        if self._zt is not None:
+            zx = self._zt @ self._x_within
+            self._within = np.block([[random.within, zx], [zx.T, self._within]])
+            self._between = _beside(random.between, self._between)
+        self.last = np.append(np.zeros(len(self._within)), 1)
+        # Each level's own estimates, with a slight ridge, are `level_solver` times its part of y.
+        ridge = np.eye(first.shape[1]) / 4
+        self.level_solver = np.linalg.solve(self.r.mT @ self.r + ridge, self.r.mT)
+        self.level_noise = (self.level_solver @ self.level_solver.mT).mean(axis=0)
+
+    def products(self, y: np.ndarray) -> LinearProducts:
         """Add a response, less its least-squares fit and scaled, so that no digits are lost."""
-        offset = y @ self.x / self.n
-        rest = y - self.x @ offset
+        y = y - self.design.offset
+        shift = y @ self.x / self.n
+        rest = (y - self.x @ shift) * self.root_weights
         scale = math.sqrt(rest @ rest / self.n)
-        if scale <= 1e-13 * math.sqrt(offset @ offset):
+        if scale <= 1e-13 * math.sqrt(shift @ shift):
             raise InputError(
-                f"{self.design.response} never varies, or the fixed effects predict it exactly, "
-                "so there is no variance to estimate."
+                f"{self.design.formula.response} never varies, or the fixed effects predict it "
+                "exactly, so there is no variance to estimate."
             )
         rest /= scale
-        between = self._qt @ rest
-        rest -= self._q @ between
+        own = self._qt @ rest
+        rest -= self._q @ own
         within = np.empty((self.q + self.p + 1,) * 2)
         within[:-1, :-1] = self._within
         if self._zt is not None:
@@ -118,7 +168,8 @@ class Model:
         within[-1, self.q : -1] = rest @ self._x_within
         within[-1, -1] = rest @ rest
         within[:, -1] = within[-1]
-        return Products(_beside(self._between, between[:, None]), between, within, offset, scale)
+        between = _beside(self._between, own[:, None])
+        return LinearProducts(self.r, between, within, own, shift, scale)
 
 
 def dense(matrix: Any) -> np.ndarray:
@@ -137,7 +188,8 @@ def _beside(left: Any, right: np.ndarray) -> Any:
 
 
 @cache
-def _free_entries(sizes: tuple[int, ...]) -> tuple[list, list[tuple[int, int]], np.ndarray]:
+def free_entries(sizes: tuple[int, ...]) -> tuple[list, list[tuple[int, int]], np.ndarray]:
+    """For independent blocks of these sizes: their spans, Ψ's free entries, and ∂Ψ by each."""
     blocks = [(stop - size, stop) for size, stop in zip(sizes, accumulate(sizes), strict=True)]
     pairs = [(i, j) for start, stop in blocks for j in range(start, stop) for i in range(j, stop)]
     basis = np.zeros((len(pairs), sum(sizes), sum(sizes)))
@@ -146,20 +198,25 @@ def _free_entries(sizes: tuple[int, ...]) -> tuple[list, list[tuple[int, int]], 
     return blocks, pairs, basis
 
 
-def _spread(grouping: Grouping, values: np.ndarray) -> Any:
-    """The n × mk matrix that has each row's k values in the columns of its level."""
-    (m, k), n = grouping.shape, len(values)
-    columns = grouping.codes[:, None] * k + np.arange(k)
-    return sparse.csr_array((values.ravel(), columns.ravel(), np.arange(n + 1) * k), (n, m * k))
+def level_columns(grouping: Grouping) -> np.ndarray:
+    """For each row, the k columns of its level."""
+    k = grouping.shape[1]
+    return grouping.codes[:, None] * k + np.arange(k)
 
 
-def _factor_by_level(grouping: Grouping) -> tuple[np.ndarray, np.ndarray]:
+def by_rows(columns: np.ndarray, values: np.ndarray, width: int) -> Any:
+    """The sparse matrix that has each row's values in that row's columns."""
+    n, k = values.shape
+    return sparse.csr_array((values.ravel(), columns.ravel(), np.arange(n + 1) * k), (n, width))
+
+
+def _factor_by_level(grouping: Grouping, root_weights: Any) -> tuple[np.ndarray, np.ndarray]:
     """Zᵢ = QᵢRᵢ in all levels at once, by Gram–Schmidt, repeated where it loses digits.
 
     Where a level has too few distinct rows for an effect, that column of Qᵢ is zero.
     """
     (m, k), codes = grouping.shape, grouping.codes
-    q, r = grouping.effects.basis.T.copy(), np.zeros((m, k, k))
+    q, r = np.multiply(grouping.effects.basis.T, root_weights, order="C"), np.zeros((m, k, k))
     for j, column in enumerate(q):
         before = np.sqrt(np.bincount(codes, column * column, m))
         length = before
