@@ -147,7 +147,7 @@ class _Region:
 
         # The objective's gradient is made as long as the constraint's, so that SLSQP's first guess
         # at the Lagrangian's Hessian, the identity, is right.
-        size = np.linalg.norm(optimize.approx_fprime(start, quantity, 1e-7))
+        size = float(np.linalg.norm(optimize.approx_fprime(start, quantity, 1e-7)))
         size = max(size, 1e-3 * abs(quantity(start)), 1e-3 * abs(quantity(0 * start)), 1e-300)
         constraint = {
             "type": "ineq",

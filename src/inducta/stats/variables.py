@@ -168,7 +168,7 @@ class Variables:
             )
         return values
 
-    def _apply(self, node: Node, inputs: list[np.ndarray], known: np.ndarray) -> np.ndarray:
+    def _apply(self, node: Node, inputs: list[np.ndarray], known: Any) -> np.ndarray:
         if node.kind in LOGIC:
             return LOGIC[node.kind](*inputs).astype(float)
         if node.kind in ARITHMETIC:
