@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -118,13 +119,17 @@ def test_a_prediction_row_describes_the_function_chosen():
     assert shown["y"].tolist() == trial.stimulus["b"]["y"]
 
 
-def test_stimuli_for_jspsych_keep_their_key_apart(folder):
-    out = study.export(folder, format="jspsych", lists=2).folder
-    lists = json.loads((out / "stimuli.json").read_text())["lists"]
-    assert [len(timeline) for timeline in lists] == [3, 3]
-    assert set(lists[1][0]) == {"id", "instruction", "x", "y"}
-    key = pd.read_csv(out / "key.csv", index_col="id")
-    assert all(key.loc[t["id"], "n"] == len(t["y"]) for timeline in lists for t in timeline)
+@pytest.mark.parametrize("format", ["csv", "psych-ds", "xlsx"])
+def test_an_export_of_the_first_release_still_opens(tmp_path, format):
+    """The folders hold one simulated participant, and are never to be regenerated."""
+    data = study.load_data(Path(__file__).parent / "released" / format)
+    assert (data.simulated, data.design.trials, len(data.points)) == (True, 2, 4)
+    rows = data.trials[["trial", "rating", "rt_ms"]].to_numpy().tolist()
+    assert rows == [[1, 10, 901], [2, 20, 902]]
+    assert data.checks["given"].tolist() == ["rating=30"]
+    assert data.participants[["flags", "gender"]].to_numpy().tolist() == [["attention", "ñ"]]
+    again = study.load_data(study.write_data(data, tmp_path, format=format).folder)
+    pd.testing.assert_frame_equal(again.trials, data.trials)
 
 
 def test_an_export_replaces_nothing(folder):

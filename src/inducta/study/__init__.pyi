@@ -7,6 +7,7 @@ from .exports import Export as Export
 from .exports import export as export
 from .exports import load_data as load_data
 from .exports import write_data as write_data
+from .jspsych.responses import load_jspsych as load_jspsych
 from .procedure import Criterion as Criterion
 from .progress import Status as Status
 from .progress import status as status

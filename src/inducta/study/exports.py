@@ -1,13 +1,7 @@
 """Write a study's data to a folder, and read it back."""
 
-import errno
 import json
-import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +13,10 @@ from inducta.display import Block, Result
 from inducta.errors import InputError, choose
 from inducta.files import write_text
 from inducta.study.data import TABLES, StudyData, tabulate, typed
-from inducta.study.settings import FILE, Study, load_study
+from inducta.study.folders import dated, new_folder, require_new
+from inducta.study.jspsych.stimuli import write_stimuli
+from inducta.study.settings import FILE, load_study
 from inducta.study.store.reading import Snapshot, read_snapshot
-from inducta.study.task import Task
 
 FORMATS = ("csv", "psych-ds", "xlsx", "jspsych")
 MANIFEST = "export.json"
@@ -58,17 +53,32 @@ def export(
 ) -> Export:
     """Write a study's data into a new folder, by default under its exports/.
 
-    With `prolific_ids`, the key to the pseudonyms goes in a file beside that folder. The format
-    "jspsych" writes no responses, but fresh stimuli for `lists` participants.
+    Args:
+        folder: The study's folder. The study may be running.
+        out: The folder to write, which must be new or empty.
+        format: "csv", "psych-ds" or "xlsx". "jspsych" writes no responses, but stimuli and a key.
+        prolific_ids: Also write the payment file, which has each pseudonym's Prolific ID. It goes
+            beside the folder, never in it.
+        lists: For "jspsych", the number of participants to draw stimuli for.
+
+    Returns:
+        The folder, its files and the rows of each table.
+
+    Example:
+        >>> import tempfile
+        >>> from inducta import study
+        >>> folder = study.new_study(tempfile.mkdtemp()).folder
+        >>> study.export(folder, format="jspsych", lists=2).rows["lists"]
+        2
     """
     choose("format", format, FORMATS)
     study = load_study(folder)
-    out = _dated(study, format) if out is None else Path(out)
-    _check_new(out)
+    out = dated(study.folder / "exports", format) if out is None else Path(out)
+    require_new(out)
     if format == "jspsych":
         if prolific_ids:
             raise InputError("The jspsych format holds stimuli only. Leave out --prolific-ids.")
-        return _written(out, _write_stimuli(study.design, out, lists))
+        return _written(out, write_stimuli(study, out, lists))
 
     suffix = "xlsx" if format == "xlsx" else "csv"
     whole = out if out.name not in ("", "..") else out.resolve()
@@ -84,10 +94,28 @@ def export(
 
 
 def write_data(data: StudyData, out: str | Path, *, format: str = "csv", title: str = "") -> Export:
-    """Write the tables into a folder that is new or empty, whole or not at all."""
+    """Write the tables into a folder, whole or not at all.
+
+    Args:
+        data: The tables, from `load_data` or `tabulate`.
+        out: The folder to write, which must be new or empty.
+        format: "csv", "psych-ds" or "xlsx".
+        title: The data set's name in Psych-DS.
+
+    Returns:
+        The folder, its files and the rows of each table.
+
+    Example:
+        >>> import tempfile
+        >>> from inducta import study
+        >>> data = study.tabulate(study.make_design("numbers"), [], simulated=True)
+        >>> study.write_data(data, tempfile.mkdtemp(), format="xlsx").files
+        ['data.xlsx', 'export.json']
+    """
     choose("format", format, FORMATS[:3])
     out, frames = Path(out), data.tables()
-    with _new_folder(out) as draft:
+    # The manifest is what marks the folder as an export.
+    with new_folder(out, last=MANIFEST) as draft:
         if format == "xlsx":
             sheets = {
                 _sheet(name, start): frame.iloc[start : start + _SHEET_ROWS]
@@ -115,7 +143,21 @@ def write_data(data: StudyData, out: str | Path, *, format: str = "csv", title: 
 
 
 def load_data(source: str | Path) -> StudyData:
-    """The tables of a study's folder (previews left out), or of a folder that an export wrote."""
+    """Read a study's tables. Previews are left out, and nobody else is.
+
+    Args:
+        source: A study's folder, or a folder that `export` or `write_data` wrote.
+
+    Returns:
+        The tables, with the design and the meaning of each column.
+
+    Example:
+        >>> import tempfile
+        >>> from inducta import study
+        >>> folder = study.new_study(tempfile.mkdtemp(), task="numbers").folder
+        >>> study.load_data(folder).task
+        'numbers'
+    """
     folder = Path(source)
     if (folder / FILE).is_file():
         snapshot = read_snapshot(load_study(folder))
@@ -150,7 +192,8 @@ def _read(folder: Path, name: str, manifest: dict[str, Any]) -> pd.DataFrame:
         sheets: list[Any] = [_sheet(name, at) for at in range(0, table["rows"], _SHEET_ROWS)]
     else:
         path, sheets = folder / _file(name, manifest["format"], manifest["simulated"]), [None]
-    parts = [tables.read_table(path, sheet=sheet, text=table["text"]) for sheet in sheets]
+    as_written: dict[str, Any] = {"header": True, "missing": (), "summary_rows": "keep"}
+    parts = [tables.read_table(path, sheet=s, text=table["text"], **as_written) for s in sheets]
     frame = pd.concat(parts, ignore_index=True)
     if lacking := [column for column in table["columns"] if column not in frame]:
         raise InputError(f"{path} has lost its column {lacking[0]!r}. Export the study again.")
@@ -165,7 +208,7 @@ def _read(folder: Path, name: str, manifest: dict[str, Any]) -> pd.DataFrame:
 def _file(name: str, format: str, simulated: bool) -> str:
     if format == "csv":
         return f"{name}.csv"
-    return f"data/{'condition-simulated_' * simulated}description-{name}_data.csv"
+    return f"data/{'condition-simulated_' if simulated else ''}description-{name}_data.csv"
 
 
 def _sheet(name: str, start: int) -> str:
@@ -178,7 +221,7 @@ def _description(data: StudyData, title: str) -> dict[str, Any]:
     return {
         "@context": "https://schema.org/",
         "@type": "Dataset",
-        "name": (title or f"The {data.task} task") + " (simulated)" * data.simulated,
+        "name": (title or f"The {data.task} task") + (" (simulated)" if data.simulated else ""),
         "description": f"Responses to the {data.task} task of Inducta {inducta.__version__}, from "
         f"{people if data.simulated else 'participants under pseudonyms'}.",
         "variableMeasured": [
@@ -186,27 +229,6 @@ def _description(data: StudyData, title: str) -> dict[str, Any]:
             for name in names
         ],
     }
-
-
-def _write_stimuli(design: Task, out: Path, lists: int) -> dict[str, int]:
-    """jsPsych's timeline variables, and apart from them what the browser should not know."""
-    if not 1 <= lists <= 5000:
-        raise InputError(f"--lists must be from 1 to 5,000, not {lists}.")
-    timelines, key = [], []
-    for number in range(1, lists + 1):
-        trials = {f"list{number}-{i}": t for i, t in enumerate(design.trials_for(number), start=1)}
-        timelines.append(
-            [{"id": id, "instruction": t.instruction, **t.stimulus} for id, t in trials.items()]
-        )
-        key += [
-            {"id": id, "check": bool(t.instruction), **t.hidden, "answer": t.answer}
-            for id, t in trials.items()
-        ]
-    stimuli = {"version": VERSION, "task": design.name, "view": design.view(), "lists": timelines}
-    with _new_folder(out) as draft:
-        write_text(draft / "stimuli.json", json.dumps(stimuli))
-        tables.write_csv(pd.json_normalize(key, sep="_"), draft / "key.csv")
-    return {"lists": lists, "trials": len(key)}
 
 
 def _write_key(snapshot: Snapshot, data: StudyData, path: Path) -> None:
@@ -228,40 +250,3 @@ def _write_json(path: Path, content: Any) -> None:
 def _written(out: Path, rows: dict[str, int]) -> Export:
     files = sorted(path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file())
     return Export(out, files, rows)
-
-
-def _dated(study: Study, format: str) -> Path:
-    name = f"{datetime.now():%Y-%m-%d-%H%M%S}-{format}"
-    out, copy = study.folder / "exports" / name, 1
-    while out.exists():
-        copy += 1
-        out = out.with_name(f"{name}-{copy}")
-    return out
-
-
-def _check_new(out: Path) -> None:
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out} exists and is not an empty folder. Choose another with --out.")
-
-
-@contextmanager
-def _new_folder(out: Path) -> Iterator[Path]:
-    _check_new(out)
-    made, draft = not out.exists(), out / f".draft.{os.getpid()}"
-    try:
-        draft.mkdir(parents=True)
-        yield draft
-        # The manifest moves last, as it is what marks the folder as an export.
-        for path in sorted(draft.iterdir(), key=lambda path: path.name == MANIFEST):
-            path.rename(out / path.name)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        remedy = "Make room, or choose" if full else "Choose"
-        raise InputError(
-            f"Cannot write {out}: {cause}. {remedy} another folder with --out."
-        ) from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        if made and out.exists() and not any(out.iterdir()):
-            out.rmdir()

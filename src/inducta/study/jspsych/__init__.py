@@ -1,0 +1,1 @@
+"""Run a task in jsPsych: its stimuli go out with a key, and its responses come back by it."""

@@ -1,0 +1,236 @@
+"""Read the data that jsPsych saved into a study's own tables."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from inducta import tables
+from inducta.errors import InputError, choose, quote
+from inducta.study.data import StudyData, tabulate
+from inducta.study.jspsych.keys import Key, read_key
+from inducta.study.records import PROLIFIC_ID, Record
+from inducta.tables import omissions
+
+_FILE = "name_of_file"
+_PARTICIPANT = ["participant", "participant_id", "subject_id", "subject", "prolific_pid", _FILE]
+
+
+@dataclass
+class _Answer:
+    """What the rows of one trial hold. A trial may take several screens, each with its row."""
+
+    row: Any
+    values: dict[str, Any] = field(default_factory=dict)
+    rt_ms: float = 0.0
+
+
+def load_jspsych(
+    source: Any,
+    key: str | Path,
+    *,
+    participant: str | None = None,
+    response: Mapping[str, str] | None = None,
+    where: Mapping[str, str] | None = None,
+    **reading: Any,
+) -> StudyData:
+    """The tables of a task that ran in jsPsych, on stimuli from `export(format="jspsych")`.
+
+    A row is a trial if it has an `id`. Attention checks are scored and participants flagged as in
+    any study. Someone who saw fewer trials than most others has the status "abandoned".
+
+    Args:
+        source: jsPsych's CSV or JSON, a folder with a file for each participant, or a frame.
+        key: The export's folder, or its key.csv.
+        participant: The column that tells participants apart. The default is `participant`,
+            `participant_id`, `subject_id`, `subject` or `PROLIFIC_PID`, or else the file's name.
+        response: The column of each part of the task's response, as in `{"rating": "slider"}`.
+            The default is a column of the part's name, or else jsPsych's own `response`.
+        where: Keep only the rows with these values, as in `{"trial_type": "inducta"}`.
+        **reading: Options of `tables.read_table`.
+
+    Returns:
+        The tables that `load_data` gives for a study served by Inducta.
+
+    Example:
+        >>> from inducta import study
+        >>> study.load_jspsych("results.csv", "stimuli").checks["passed"].mean()  # doctest: +SKIP
+        0.95
+    """
+    known = read_key(key)
+    model = known.design.response_model()
+    named = dict(response or {})
+    for part in named:
+        choose("part of the response", part, model.model_fields)
+    words = [
+        named.get(part, part)
+        for part, spec in model.model_fields.items()
+        if spec.annotation not in (int, float)
+    ]
+    text = ["id", "response", participant or _FILE, *_PARTICIPANT, *words, *(where or {})]
+    frame = _trial_rows(_read(source, participant or _FILE, text, reading), known, where or {})
+    people = _answers(frame, _participants(frame, participant), model, named)
+
+    counts = Counter(map(len, people.values()))
+    usual = max(counts, key=lambda count: (counts[count], count))
+    # Reports get passed around, so they never show a Prolific ID.
+    private = any(PROLIFIC_ID.search(name.lower()) for name in people)
+    records = []
+    for number, (name, answers) in enumerate(people.items(), start=1):
+        given = {id: answer for id, answer in answers.items() if answer.values}
+        times = [answer.rt_ms for answer in given.values()]
+        records.append(
+            Record(
+                number,
+                [known.trials[id] for id in given],
+                [_checked(answer, model) for answer in given.values()],
+                rt_ms=times if all(times) else (),
+                participant=f"p{number:0{len(str(len(people)))}}" if private else name,
+                status="complete" if len(answers) >= usual else "abandoned",
+            )
+        )
+    empty = [a.row for answers in people.values() for a in answers.values() if not a.values]
+    frame.attrs["left_out"] = []
+    omissions.announce(frame, tables.left_out(frame, frame.index.isin(empty), "no response"))
+    return tabulate(known.design, records, simulated=_is_simulated(frame))
+
+
+def _read(source: Any, participant: str, text: list[str], reading: dict[str, Any]) -> pd.DataFrame:
+    if not isinstance(source, str | Path):
+        frame = tables.as_frame(source)
+        return frame if frame.index.is_unique else frame.reset_index(drop=True)
+    path = Path(source)
+    if path.is_dir() and not any(path.glob("*.[cCtT][sS][vV]")) and any(path.glob("*.json")):
+        parts = {file.name: _read_json(file) for file in sorted(path.glob("*.json"))}
+        return pd.concat(p.rename(index=lambda row, n=n: f"{row} of {n}") for n, p in parts.items())
+    if path.is_dir():
+        return tables.read_folder(path, participant=participant, text=text, **reading)
+    if path.suffix.lower() == ".json":
+        return _read_json(path)
+    return tables.read_table(path, text=text, **reading).assign(**{_FILE: path.stem})
+
+
+def _read_json(path: Path) -> pd.DataFrame:
+    try:
+        rows = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is not JSON: {error}.") from None
+    if not (isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):
+        raise InputError(f"{path} must hold a list of trials, as from jsPsych.data.get().json().")
+    frame = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
+    return frame.assign(**{_FILE: path.stem})
+
+
+def _trial_rows(frame: pd.DataFrame, key: Key, where: Mapping[str, str]) -> pd.DataFrame:
+    if not tables.has(frame, "id"):
+        raise InputError("The data have no column id. Save each trial's timeline variable id.")
+    frame = frame.rename(columns={tables.find_column(frame, "id"): "id"})
+    frame["id"] = tables.labels(frame, "id", required=False)
+    frame = frame[frame["id"].notna()]
+    for name, value in where.items():
+        cells = tables.labels(frame, name, like=[value], required=False)
+        if not (cells == value).any():
+            seen = ", ".join(cells.dropna().unique()[:10])
+            raise InputError(f"No trial has {name} = {value}. The values are: {seen}.")
+        frame = frame[cells == value]
+    if frame.empty:
+        raise InputError("No row has an id. Save each trial's timeline variable id.")
+    unknown = ~frame["id"].isin(list(key.trials))
+    tables.refuse(frame["id"], unknown, "The key has no such id. Use the key of these stimuli.")
+    return frame
+
+
+def _participants(frame: pd.DataFrame, name: str | None) -> pd.Series:
+    name = name or next((name for name in _PARTICIPANT if tables.has(frame, name)), "participant")
+    who = tables.labels(frame, name)
+    if name == _FILE:
+        lists = frame["id"].str.partition("-")[0]
+        mixed = lists != lists.groupby(who).transform("first")
+        remedy = "The file holds several participants. Name their column with --participant."
+        tables.refuse(frame["id"], mixed, remedy)
+    return who
+
+
+def _cells(column: pd.Series) -> list[Any]:
+    """Each cell as jsPsych had it: None where it wrote nothing, and lists and objects parsed."""
+    cells = column.astype(object).where(column.notna(), None).tolist()
+    for i, cell in enumerate(cells):
+        if isinstance(cell, str) and cell.strip().lower() in ("", "null", "undefined", "na"):
+            cells[i] = None
+        elif isinstance(cell, str) and cell.startswith(("{", "[")):
+            try:
+                cells[i] = json.loads(cell)
+            except (ValueError, RecursionError):
+                continue
+    return cells
+
+
+def _part(frame: pd.DataFrame, model: type[BaseModel], part: str, name: str | None) -> list[Any]:
+    """Each row's value for one part of the response."""
+    if name or tables.has(frame, part):
+        return _cells(frame[tables.find_column(frame, name or part)])
+    if not tables.has(frame, "response"):
+        return [None] * len(frame)
+    column = frame[tables.find_column(frame, "response")]
+    cells = _cells(column)
+    if any(isinstance(cell, dict) for cell in cells) or len(model.model_fields) > 1:
+        return [cell.get(part) if isinstance(cell, dict) else None for cell in cells]
+    if model.model_fields[part].annotation is bool:
+        remedy = f"A button's number does not say yes or no. Save true or false as {part}."
+        tables.refuse(column, [str(cell) in ("0", "1", "0.0", "1.0") for cell in cells], remedy)
+    return cells
+
+
+def _answers(
+    frame: pd.DataFrame, who: pd.Series, model: type[BaseModel], named: Mapping[str, str]
+) -> dict[str, dict[str, _Answer]]:
+    """By participant, the trials that they saw, in that order."""
+    parts = {part: _part(frame, model, part, named.get(part)) for part in model.model_fields}
+    if all(cell is None for cells in parts.values() for cell in cells):
+        raise InputError(f"No trial has a response. Save it as {', '.join(parts)}.")
+    times = tables.numbers(frame, "rt").fillna(0) if tables.has(frame, "rt") else [0] * len(frame)
+    people: dict[str, dict[str, _Answer]] = defaultdict(dict)
+    rows = zip(frame.index, who, frame["id"], times, *parts.values(), strict=True)
+    for row, name, id, rt_ms, *cells in rows:
+        answer = people[name].setdefault(id, _Answer(row))
+        values = {part: cell for part, cell in zip(parts, cells, strict=True) if cell is not None}
+        if values.keys() & answer.values.keys():
+            raise InputError(
+                f"Rows {answer.row} and {row} both answer {id}. Name the column of participants "
+                "with --participant, or choose one kind of row, as in --where trial_type=NAME."
+            )
+        if values:
+            answer.row, answer.rt_ms = row, answer.rt_ms + rt_ms
+            answer.values |= values
+    return people
+
+
+def _checked(answer: _Answer, model: type[BaseModel]) -> dict[str, Any]:
+    """The response as the study's own server would store it. A time within it may be missing."""
+    untimed = [p for p in model.model_fields if p.endswith("_ms") and p not in answer.values]
+    try:
+        valid = model.model_validate(answer.values | dict.fromkeys(untimed, 0), strict=False)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        part = ".".join(map(str, fault["loc"])) or "the response"
+        if fault["type"] == "missing":
+            raise InputError(f"Row {answer.row} has no {part}. Save it under that name.") from None
+        cause = fault["msg"].removeprefix("Input ")
+        raise InputError(
+            f"Row {answer.row}: {part} {cause}, not {quote(fault['input'])}."
+        ) from None
+    return valid.model_dump(mode="json") | dict.fromkeys(untimed)
+
+
+def _is_simulated(frame: pd.DataFrame) -> bool:
+    if not tables.has(frame, "simulated"):
+        return False
+    marks = tables.yes_no(frame, "simulated") == 1
+    if marks.any() != marks.all():
+        raise InputError("The data mix simulated and real participants. Analyse each kind apart.")
+    return bool(marks.any())
