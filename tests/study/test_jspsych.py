@@ -99,6 +99,26 @@ def test_a_file_for_each_participant_with_checks_a_gap_and_a_drop_out(folder, tm
     ]
 
 
+def test_conditions_and_blocks_come_back_by_the_list_that_was_run(tmp_path):
+    folder = make_study(tmp_path / "study", "numbers")
+    with (folder / "study.toml").open("a") as file:
+        file.write(
+            "[conditions.short]\ntargets_per_set = 1\n[conditions.long]\ntargets_per_set = 2\n"
+            '[[blocks]]\nname = "say"\n[[blocks]]\nname = "rate"\nresponse = "rating"\n'
+        )
+    out, lists = export(folder)
+    rows = [
+        {"participant": name, "id": t["id"], "response": 0.5 if t["view"]["rating"] else "y"}
+        for name, timeline in [("a", lists[1]), ("b", lists[0])]
+        for t in timeline
+    ]
+    found = study.load_jspsych(save(rows, tmp_path / "data.csv"), out)
+    people = found.participants[["condition", "status"]].to_numpy().tolist()
+    assert people == [["long", "complete"], ["short", "complete"]]
+    sums = found.trials.groupby("block")[["yes", "rating"]].sum().to_dict("index")
+    assert sums == {"say": {"yes": 3, "rating": 0}, "rate": {"yes": 0, "rating": 1.5}}
+
+
 def test_a_trial_may_take_two_screens(tmp_path):
     out, lists = export(make_study(tmp_path / "study", "prediction", trials=1), lists=1)
     id = lists[0][0]["id"]

@@ -14,31 +14,53 @@ from pydantic_core import to_json
 
 from inducta import tables
 from inducta.errors import InputError
-from inducta.study.settings import FILE, load_study
+from inducta.study.schedule import Schedule
+from inducta.study.settings import FILE, load_study, stored_design
 from inducta.study.task import Task, Trial
-from inducta.study.tasks import find_task
 
 VERSION = 1
 STIMULI, TABLE, KEY = "stimuli.json", "key.csv", "key.json"
 
 
+class TrialList(NamedTuple):
+    """One participant's trials by their ids, with the condition and the order of blocks."""
+
+    trials: dict[str, Trial]
+    condition: str = ""
+    order: int = 0
+
+
 class Key(NamedTuple):
-    """The design, and each trial by its id."""
+    """A design, and the lists that were drawn from it."""
 
     design: Task
-    trials: dict[str, Trial]
+    lists: list[TrialList]
+
+    def list_of(self) -> dict[str, TrialList]:
+        """The list that each id is in."""
+        return {id: one for one in self.lists for id in one.trials}
 
 
-def write_key(design: Task, trials: dict[str, Trial], folder: Path) -> None:
+def write_key(key: Key, folder: Path) -> None:
     """Write both forms of the key, and the files of a task that Inducta does not have."""
-    (folder / KEY).write_bytes(to_json({"version": VERSION, **design.to_dict(), "trials": trials}))
+    design, lists = key.design, [one._asdict() for one in key.lists]
+    (folder / KEY).write_bytes(to_json({"version": VERSION, **design.to_dict(), "lists": lists}))
     rows = [
-        {"id": id, "check": bool(trial.instruction), **trial.hidden, "answer": trial.answer}
-        for id, trial in trials.items()
+        {"id": id, "check": bool(trial.instruction)}
+        | ({"condition": one.condition} if one.condition else {})
+        | ({"block": trial.block} if trial.block else {})
+        | {**trial.hidden, "answer": trial.answer}
+        for one in key.lists
+        for id, trial in one.trials.items()
     ]
     tables.write_csv(pd.json_normalize(rows, sep="_"), folder / TABLE)
     if design.name.endswith(".py"):
-        for path in (design.script, design.script.with_suffix(".py")):
+        script = design.script
+        for path in [
+            script,
+            script.with_suffix(".py"),
+            *script.parent.glob(f"{script.stem}.*.toml"),
+        ]:
             shutil.copyfile(path, folder / path.name)
 
 
@@ -76,9 +98,11 @@ def _from_json(path: Path) -> Key:
     content = json.loads(path.read_bytes())
     if content["version"] != VERSION:
         raise InputError(f"{path} is of version {content['version']}. Upgrade Inducta.")
-    task = content["task"]
-    design = find_task(Path(task).name, path.parent).model_validate(content["design"])
-    return Key(design, {id: Trial(**trial) for id, trial in content["trials"].items()})
+    lists = []
+    for one in content["lists"]:
+        trials = {id: Trial(**trial) for id, trial in one["trials"].items()}
+        lists.append(TrialList(trials, one["condition"], one["order"]))
+    return Key(stored_design(content["task"], content["design"], path.parent), lists)
 
 
 def _design_above(folder: Path) -> Task | None:
@@ -89,23 +113,25 @@ def _design_above(folder: Path) -> Task | None:
     design, stimuli = load_study(study).design, json.loads((folder / STIMULI).read_bytes())
     view = json.loads(to_json(design.view()))
     same = stimuli["task"] == design.name and stimuli["view"].items() <= view.items()
-    return design if same else None
+    return design if same and Schedule(design).is_plain else None
 
 
-def _from_table(folder: Path, design: Task) -> dict[str, Trial]:
+def _from_table(folder: Path, design: Task) -> list[TrialList]:
     """Trials from stimuli.json and key.csv, nested again as those that the design draws."""
     table = tables.read_table(folder / TABLE, text=["id"], decimal=".", summary_rows="keep")
     rows = table.astype(object).where(table.notna(), None).set_index("id").to_dict("index")
     samples = {bool(trial.instruction): trial for trial in design.trials_for(1)}
-    trials = {}
+    lists = []
     for timeline in json.loads((folder / STIMULI).read_bytes())["lists"]:
+        trials = {}
         for stimulus in timeline:
             id, instruction = stimulus.pop("id"), stimulus.pop("instruction")
             sample = samples[bool(instruction)]
             hidden = _nest(sample.hidden, rows[id])
             answer = _nest(sample.answer, rows[id], "answer_")
             trials[id] = Trial(stimulus, hidden, answer, instruction)
-    return trials
+        lists.append(TrialList(trials))
+    return lists
 
 
 def _nest(sample: Mapping[str, Any], row: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """Read the data that jsPsych saved into a study's own tables."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from statistics import multimode
 from typing import Any
 
 import pandas as pd
@@ -13,8 +15,9 @@ from pydantic import BaseModel, ValidationError
 from inducta import tables
 from inducta.errors import InputError, choose, quote
 from inducta.study.data import StudyData, tabulate
-from inducta.study.jspsych.keys import Key, read_key
+from inducta.study.jspsych.keys import TrialList, read_key
 from inducta.study.records import PROLIFIC_ID, Record
+from inducta.study.schedule import Schedule
 from inducta.tables import omissions
 
 _FILE = "name_of_file"
@@ -26,6 +29,7 @@ class _Answer:
     """What the rows of one trial hold. A trial may take several screens, each with its row."""
 
     row: Any
+    model: type[BaseModel]
     values: dict[str, Any] = field(default_factory=dict)
     rt_ms: float = 0.0
 
@@ -62,42 +66,48 @@ def load_jspsych(
         >>> study.load_jspsych("results.csv", "stimuli").checks["passed"].mean()  # doctest: +SKIP
         0.95
     """
-    known = read_key(key)
-    model = known.design.response_model()
-    named = dict(response or {})
+    design, lists = (known := read_key(key)).design, known.list_of()
+    schedule, named = Schedule(design), dict(response or {})
+    parts = {k: v for task in schedule.tasks for k, v in task.response_model().model_fields.items()}
     for part in named:
-        choose("part of the response", part, model.model_fields)
-    words = [
-        named.get(part, part)
-        for part, spec in model.model_fields.items()
-        if spec.annotation not in (int, float)
-    ]
+        choose("part of the response", part, parts)
+    words = [named.get(k, k) for k, part in parts.items() if part.annotation not in (int, float)]
     text = ["id", "response", participant or _FILE, *_PARTICIPANT, *words, *(where or {})]
-    frame = _trial_rows(_read(source, participant or _FILE, text, reading), known, where or {})
-    people = _answers(frame, _participants(frame, participant), model, named)
+    frame = _trial_rows(_read(source, participant or _FILE, text, reading), lists, where or {})
+    who = _participants(frame, participant, lists)
+    model_in = cache(lambda condition, block: schedule.task(condition, block).response_model())
+    models = [model_in(lists[id].condition, lists[id].trials[id].block) for id in frame["id"]]
+    people = _answers(frame, who, models, named)
 
-    counts = Counter(map(len, people.values()))
-    usual = max(counts, key=lambda count: (counts[count], count))
+    # A list may be longer in one condition than in another.
+    list_of = {name: lists[next(iter(answers))] for name, answers in people.items()}
+    seen = defaultdict(list)
+    for name, answers in people.items():
+        seen[list_of[name].condition].append(len(answers))
     # Reports get passed around, so they never show a Prolific ID.
     private = any(PROLIFIC_ID.search(name.lower()) for name in people)
     records = []
     for number, (name, answers) in enumerate(people.items(), start=1):
         given = {id: answer for id, answer in answers.items() if answer.values}
+        own = list_of[name]
+        finished = len(answers) >= max(multimode(seen[own.condition]))
         times = [answer.rt_ms for answer in given.values()]
         records.append(
             Record(
                 number,
-                [known.trials[id] for id in given],
-                [_checked(answer, model) for answer in given.values()],
+                [lists[id].trials[id] for id in given],
+                [_checked(answer) for answer in given.values()],
                 rt_ms=times if all(times) else (),
                 participant=f"p{number:0{len(str(len(people)))}}" if private else name,
-                status="complete" if len(answers) >= usual else "abandoned",
+                status="complete" if finished else "abandoned",
+                condition=own.condition,
+                order=own.order,
             )
         )
     empty = [a.row for answers in people.values() for a in answers.values() if not a.values]
     frame.attrs["left_out"] = []
     omissions.announce(frame, tables.left_out(frame, frame.index.isin(empty), "no response"))
-    return tabulate(known.design, records, simulated=_is_simulated(frame))
+    return tabulate(design, records, simulated=_is_simulated(frame))
 
 
 def _read(source: Any, participant: str, text: list[str], reading: dict[str, Any]) -> pd.DataFrame:
@@ -126,7 +136,7 @@ def _read_json(path: Path) -> pd.DataFrame:
     return frame.assign(**{_FILE: path.stem})
 
 
-def _trial_rows(frame: pd.DataFrame, key: Key, where: Mapping[str, str]) -> pd.DataFrame:
+def _trial_rows(frame: pd.DataFrame, ids: Iterable[str], where: Mapping[str, str]) -> pd.DataFrame:
     if not tables.has(frame, "id"):
         raise InputError("The data have no column id. Save each trial's timeline variable id.")
     frame = frame.rename(columns={tables.find_column(frame, "id"): "id"})
@@ -140,19 +150,23 @@ def _trial_rows(frame: pd.DataFrame, key: Key, where: Mapping[str, str]) -> pd.D
         frame = frame[cells == value]
     if frame.empty:
         raise InputError("No row has an id. Save each trial's timeline variable id.")
-    unknown = ~frame["id"].isin(list(key.trials))
+    unknown = ~frame["id"].isin(list(ids))
     tables.refuse(frame["id"], unknown, "The key has no such id. Use the key of these stimuli.")
     return frame
 
 
-def _participants(frame: pd.DataFrame, name: str | None) -> pd.Series:
+def _participants(
+    frame: pd.DataFrame, name: str | None, lists: Mapping[str, TrialList]
+) -> pd.Series:
     name = name or next((name for name in _PARTICIPANT if tables.has(frame, name)), "participant")
     who = tables.labels(frame, name)
     if name == _FILE:
-        lists = frame["id"].str.partition("-")[0]
-        mixed = lists != lists.groupby(who).transform("first")
+        group = frame["id"].str.partition("-")[0]
         remedy = "The file holds several participants. Name their column with --participant."
-        tables.refuse(frame["id"], mixed, remedy)
+    else:
+        group = frame["id"].map(lambda id: lists[id].condition)
+        remedy = "This participant's earlier trials are of another condition."
+    tables.refuse(frame["id"], group != group.groupby(who).transform("first"), remedy)
     return who
 
 
@@ -187,18 +201,25 @@ def _part(frame: pd.DataFrame, model: type[BaseModel], part: str, name: str | No
 
 
 def _answers(
-    frame: pd.DataFrame, who: pd.Series, model: type[BaseModel], named: Mapping[str, str]
+    frame: pd.DataFrame, who: pd.Series, models: list[type[BaseModel]], named: Mapping[str, str]
 ) -> dict[str, dict[str, _Answer]]:
-    """By participant, the trials that they saw, in that order."""
-    parts = {part: _part(frame, model, part, named.get(part)) for part in model.model_fields}
-    if all(cell is None for cells in parts.values() for cell in cells):
-        raise InputError(f"No trial has a response. Save it as {', '.join(parts)}.")
+    """By participant, the trials that they saw, in that order. Each row has a response model."""
+    found: dict[Any, dict[str, Any]] = {row: {} for row in frame.index}
+    for model in dict.fromkeys(models):
+        rows = frame[[one is model for one in models]]
+        for part in model.model_fields:
+            for row, cell in zip(
+                rows.index, _part(rows, model, part, named.get(part)), strict=True
+            ):
+                if cell is not None:
+                    found[row][part] = cell
+    if not any(found.values()):
+        parts = ", ".join(models[0].model_fields)
+        raise InputError(f"No trial has a response. Save it as {parts}.")
     times = tables.numbers(frame, "rt").fillna(0) if tables.has(frame, "rt") else [0] * len(frame)
     people: dict[str, dict[str, _Answer]] = defaultdict(dict)
-    rows = zip(frame.index, who, frame["id"], times, *parts.values(), strict=True)
-    for row, name, id, rt_ms, *cells in rows:
-        answer = people[name].setdefault(id, _Answer(row))
-        values = {part: cell for part, cell in zip(parts, cells, strict=True) if cell is not None}
+    for row, name, id, rt_ms, model in zip(found, who, frame["id"], times, models, strict=True):
+        answer, values = people[name].setdefault(id, _Answer(row, model)), found[row]
         if values.keys() & answer.values.keys():
             raise InputError(
                 f"Rows {answer.row} and {row} both answer {id}. Name the column of participants "
@@ -210,8 +231,9 @@ def _answers(
     return people
 
 
-def _checked(answer: _Answer, model: type[BaseModel]) -> dict[str, Any]:
+def _checked(answer: _Answer) -> dict[str, Any]:
     """The response as the study's own server would store it. A time within it may be missing."""
+    model = answer.model
     untimed = [p for p in model.model_fields if p.endswith("_ms") and p not in answer.values]
     try:
         valid = model.model_validate(answer.values | dict.fromkeys(untimed, 0), strict=False)

@@ -3,12 +3,14 @@
 import json
 import zlib
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import to_json
 
 from inducta.errors import InputError
 from inducta.study.folders import new_folder
-from inducta.study.jspsych.keys import STIMULI, VERSION, write_key
+from inducta.study.jspsych.keys import STIMULI, VERSION, Key, TrialList, write_key
+from inducta.study.schedule import Schedule
 from inducta.study.settings import Study
 from inducta.study.task import Trial
 
@@ -19,14 +21,19 @@ def write_stimuli(study: Study, out: Path, lists: int) -> dict[str, int]:
     """Write what the browser needs for `lists` participants, and apart from it the key."""
     if not 1 <= lists <= MAX_LISTS:
         raise InputError(f"--lists must be from 1 to {MAX_LISTS:,}, not {lists}.")
-    design = study.design
-    drawn = [_with_ids(number, design.trials_for(number)) for number in range(1, lists + 1)]
-    timelines = [[_variables(id, trial) for id, trial in trials.items()] for trials in drawn]
+    design, schedule = study.design, Schedule(study.design)
+    drawn, timelines = [], []
+    for number in range(1, lists + 1):
+        session = schedule.session(number)
+        trials = _with_ids(number, session.fixed_trials())
+        drawn.append(TrialList(trials, session.condition, schedule.orders.index([*session.parts])))
+        views = {} if schedule.is_plain else {n: p.task.view() for n, p in session.parts.items()}
+        timelines.append([_variables(id, t, views.get(t.block)) for id, t in trials.items()])
     stimuli = {"version": VERSION, "task": design.name, "view": design.view(), "lists": timelines}
     with new_folder(out) as draft:
         (draft / STIMULI).write_bytes(to_json(stimuli))
-        write_key(design, {id: trial for trials in drawn for id, trial in trials.items()}, draft)
-    return {"lists": lists, "trials": sum(map(len, drawn))}
+        write_key(Key(design, drawn), draft)
+    return {"lists": lists, "trials": sum(map(len, timelines))}
 
 
 def _with_ids(number: int, trials: list[Trial]) -> dict[str, Trial]:
@@ -38,8 +45,10 @@ def _with_ids(number: int, trials: list[Trial]) -> dict[str, Trial]:
     return named
 
 
-def _variables(id: str, trial: Trial) -> dict[str, object]:
-    variables = {"id": id, "instruction": trial.instruction}
+def _variables(id: str, trial: Trial, view: dict[str, Any] | None) -> dict[str, Any]:
+    variables: dict[str, Any] = {"id": id, "instruction": trial.instruction}
+    if view is not None:
+        variables |= {"block": trial.block, "view": view}
     if taken := variables.keys() & trial.stimulus.keys():
         raise InputError(f"The timeline needs the name {taken.pop()!r}. Rename it in the stimulus.")
     return variables | trial.stimulus
