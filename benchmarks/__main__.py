@@ -21,7 +21,17 @@ import psutil
 from benchmarks import page
 
 ROOT = Path(__file__).parent.parent
-TOPICS = ["concepts", "functions", "predictability", "lmm", "people", "analysis", "study", "whole"]
+TOPICS = [
+    "concepts",
+    "functions",
+    "predictability",
+    "lmm",
+    "people",
+    "analysis",
+    "study",
+    "tables",
+    "whole",
+]
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 
 

@@ -1,4 +1,5 @@
 import contextlib
+import gzip
 import io
 import re
 
@@ -12,16 +13,6 @@ from hypothesis import strategies as st
 from inducta import InputError, tables
 
 CLEAN = "dose,größe\n1,2.5\n2,1234.25\n3,-4\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def run(content, **options):
-        path = tmp_path / "data.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return tables.read_table(path, **options)
-
-    return run
 
 
 def saved(write):
@@ -39,6 +30,11 @@ SPELLINGS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "percentages": "dose,größe\n1,2.5%\n2,1234.25 %\n3,-4%\n",
+    "two files joined": "dose,größe\n1,2.5\n2,1234.25\ndose,größe\n3,-4\n",
+    "footnote": CLEAN + "\nSource: the second run\n",
+    "spaces before quotes": 'dose, k, größe\n1, "a,b", 2.5\n2, "c,d", 1234.25\n3, "e,f", -4\n',
     "old mac": CLEAN.replace("\n", "\r"),
     "title": "Pilot: second run\n# by the lab\n\n" + CLEAN,
     "export details": "Exported:,Monday\nRows:,3\n\n" + CLEAN,
@@ -95,6 +91,57 @@ def test_rows_keep_their_number_in_the_file(read):
 def test_a_file_without_a_header_loses_no_row(read):
     assert read("1,2\n3,4\n").to_dict("list") == {"column1": [1, 3], "column2": [2, 4]}
     assert read("p1,2\np2,4\n").to_dict("list") == {"column1": ["p1", "p2"], "column2": [2, 4]}
+
+
+def test_a_first_column_of_names_is_no_header(read):
+    assert read("Ann,1,5.4\nBo,2,5.9\nCy,1,4.8\n")["column1"].tolist() == ["Ann", "Bo", "Cy"]
+    assert read("Ann,31\nBo,28\nCy,45\n")["column2"].tolist() == [31, 28, 45]
+    assert len(read("Chad,1980,,,\nChad,1981,,,\n" + "Chad,1982,4,1,7\n" * 4)) == 6
+
+
+def test_the_headers_of_pandas_and_r(read):
+    assert read("0,1\n0.0,0.2\n0.34,0.08\n").to_dict("list") == {"0": [0, 0.34], "1": [0.2, 0.08]}
+    assert list(read(",0,1\n0,3,4\n1,5,2\n")) == ["column1", "0", "1"]
+    assert read('"","y"\n"1",5.13\n"2",5.5\n')["y"].tolist() == [5.13, 5.5]
+
+
+def test_the_user_can_say_whether_there_is_a_header(read):
+    content = "0,1\n0.5,0.9\n1.5,0.1\n"
+    assert read(content, header=True)["1"].tolist() == [0.9, 0.1]
+    assert read(content, header=False)["column2"].tolist() == [1, 0.9, 0.1]
+
+
+def test_what_comes_late_in_a_long_file_counts(read):
+    frame = read("a;b;c\n" + "1;2;3\n" * 30_000 + "1,5;n/a;x\n1;2\n")
+    assert frame["a"].sum() == 30_002.5
+    assert frame["b"].isna().sum() == 1
+    assert frame["c"].tolist()[-3:-1] == ["3", "x"]
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [("3.3 5.0 -99 4.1", "-99"), ("1 2 3 999.0", "999"), ("310 2400 -99 880", "-99")],
+)
+def test_a_number_that_may_mean_missing_is_a_question(read, values, code):
+    content = "y,other\n" + "".join(f"{value},1\n" for value in values.split())
+    assert tables.numbers(read(content), "other").tolist() == [1] * 4
+    with pytest.raises(InputError, match=f"y is {code} in row [45].*--missing {code};"):
+        tables.numbers(read(content), "y")
+    assert tables.numbers(read(content, missing=[code]), "y").isna().sum() == 1
+    assert tables.numbers(read(content, missing=["NA"]), "y").notna().all()
+
+
+@pytest.mark.parametrize("values", ["60 72 99 85", "-140 -99 20 130", "99 120 135", "-1 0 1 1"])
+def test_the_same_numbers_among_their_like_are_data(read, values):
+    frame = read("\n".join(["y", *values.split()]))
+    assert tables.numbers(frame, "y").tolist() == list(map(float, values.split()))
+
+
+def test_eight_digits_are_a_date_only_when_asked(read):
+    frame = read("a,b\n20231210,1122023\n20240102,31012024\n")
+    assert tables.numbers_or_dates(frame, "a").tolist() == [20231210, 20240102]
+    assert tables.numbers_or_dates(frame, "a", date_order="ymd").dt.day.tolist() == [10, 2]
+    assert tables.numbers_or_dates(frame, "b", date_order="dmy").dt.month.tolist() == [12, 1]
 
 
 def test_numbers_can_be_names(read):
@@ -175,6 +222,14 @@ def test_sets_and_long_identifiers_stay_text(read):
         ('[{"x":1,"y":2},\n{"x":2,"y":3}]', "not a table"),
         ("y\n1,5\n2,25\n", "--decimal"),
         ("In,Out\nx,y\n1,2\n3,4\n5,6\n", "could be the header"),
+        ("0,1\n0.5,0.9\n1.5,0.1\n", "--header or --no-header"),
+        ("k,1,2,3\nAnn,3,1,2\nBo,2,2,5\n", "--header or --no-header"),
+        ('y,z\n"1,2",0.5\n3,1\n"2,4",7\n', "holds '1,2', which is not a number"),
+        ('y,z\n"1,2",5\n3,1\n"4,2",7\n', "pass --decimal ,"),
+        ("y\tz\n1,2\t5\n1,3\t1\n", "holds '1,2', which is not a number"),
+        ("x,y\n1,12%\n2,0.5\n", "'0.5' among percentages"),
+        ("x,y\n1,5\n2,none\n3,7\n", "--missing none"),
+        (b"\x1f\x8b\x08 broken", "damaged"),
         ("y,y\n1,2\n", "y (column 1), y (column 2)"),
     ],
 )
@@ -247,7 +302,8 @@ def scratch(tmp_path_factory):
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=8))
 def test_written_numbers_come_back_exactly(scratch, values):
     tables.write_csv(pd.DataFrame({"x": range(len(values)), "y": values}), scratch)
-    np.testing.assert_array_equal(tables.numbers(tables.read_table(scratch), "y"), values)
+    frame = tables.read_table(scratch, missing=(), summary_rows="keep")
+    np.testing.assert_array_equal(tables.numbers(frame, "y"), values)
 
 
 @settings(max_examples=100)

@@ -14,4 +14,4 @@ from .omissions import left_out as left_out
 from .reading import read_folder as read_folder
 from .reading import read_table as read_table
 from .writing import write_csv as write_csv
-from .writing import write_xlsx as write_xlsx
+from .xlsx import write_xlsx as write_xlsx

@@ -21,12 +21,20 @@ def resemble(column: pd.Series) -> bool:
     return bool((dashed | _named(cells)).mean() > 0.5)
 
 
+def are_compact(column: pd.Series) -> bool:
+    """Whether most cells have the eight digits of 20231210, or seven if a zero was lost."""
+    return bool(sample(column).str.fullmatch(r"\d{7,8}(\.0)?").mean() > 0.5)
+
+
 def parse(column: pd.Series, order: str | None) -> pd.Series:
     """Text as times without a zone (in UTC if they had one), NaT where a value is missing."""
     if order is not None:
         choose("date order", order, _ORDERS)
     cells = present(column)
-    if cells.str.fullmatch(_YEAR_FIRST).mean() > 0.5:
+    if order is not None and are_compact(cells):
+        digits = cells.str.removesuffix(".0").str.zfill(8)
+        times = _convert(digits, "".join(f"%{part}" for part in order).replace("y", "Y"))
+    elif cells.str.fullmatch(_YEAR_FIRST).mean() > 0.5:
         times = _convert(cells, "ISO8601")
         times = times.fillna(_convert(cells[times.isna() & cells.str.fullmatch(_YEAR_FIRST)]))
     elif _named(cells).mean() > 0.5:

@@ -1,5 +1,7 @@
 """Numbers as people write them: either decimal mark, grouped thousands, many ways to say "none"."""
 
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -17,17 +19,31 @@ CODES = frozenset(
 MISSING = frozenset(
     {code.lower() for code in CODES} | {"n/a", "n.a.", "nat", "null", "-", "–", "—", ".", "?"}
 )
-"""What is missing among numbers or dates, in any letter case."""
+"""What is missing among numbers or dates, in any letter case. So is Python's `None`."""
 _SAMPLE_ROWS = 5000
 _OTHER = {".": ",", ",": "."}
 _EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_TWO_CHOICES = re.compile(r"([1-9]\d?),([1-9]\d?)")
 
 
 def _pattern(mark: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}([{_OTHER[mark]} '’]\d{{3}})+"
-    return rf"[-+]?(({grouped}|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?".replace(
-        r"\d", "[0-9]"
-    )
+    grouped = rf"[1-9]\d{{0,2}}(?:[{_OTHER[mark]} '’\xa0{chr(0x202F)}]\d{{3}})+"
+    number = rf"(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    return rf"[-+−]?{number}(?:[ \xa0]?%)?".replace(r"\d", "[0-9]")
+
+
+NUMBER = {mark: re.compile(_pattern(mark)) for mark in ".,"}
+"""A number under each decimal mark."""
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell among numbers says that there is none."""
+    return cell.lower() in MISSING or cell == "None"
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number under one decimal mark or the other."""
+    return bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
 
 
 def present(cells: pd.Series) -> pd.Series:
@@ -36,44 +52,58 @@ def present(cells: pd.Series) -> pd.Series:
     return cells[~cells.str.lower().isin(MISSING) & (cells != "None")]
 
 
-def readable(cells: pd.Series, mark: str) -> pd.Series:
-    """Which cells are numbers under this decimal mark."""
-    return cells.str.fullmatch(_pattern(mark))
-
-
 def sample(column: pd.Series) -> pd.Series:
     """The first cells that hold something, however far down they start."""
     return present(column[column.notna() & ~column.isin(CODES)].head(_SAMPLE_ROWS))
 
 
-def mostly_readable(cells: pd.Series) -> bool:
-    """Whether most cells are numbers under one decimal mark or the other."""
-    return bool((readable(cells, ".") | readable(cells, ",")).mean() > 0.5)
+def mostly_readable(cells: Sequence[str]) -> bool:
+    """Whether most cells are numbers."""
+    return 2 * sum(map(is_number, cells)) > len(cells)
 
 
-def decimal_mark(columns: list[pd.Series], separator: str) -> str | None:
+def decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> str | None:
     """The decimal mark of a whole file, or None where each column must show its own."""
-    shown, has_comma, three_decimals = set(), False, False
+    shown, has_comma, choices, three_decimals = set(), False, False, False
     for column in columns:
-        if not column.str.contains("," if separator == "," else "[.,]").any():
+        joined = "".join(column)
+        commas = "," in joined
+        if not commas and (separator == "," or "." in shown or "." not in joined):
             continue
-        cells = sample(column)
-        if not mostly_readable(cells):
+        cells = [cell for cell in map(str.strip, column) if not is_missing(cell)]
+        if not mostly_readable(cells[:200]):
             continue
-        commas = column[column.str.contains(",", regex=False)].head(_SAMPLE_ROWS)
-        cells = pd.concat([cells, commas])
-        dot, comma = readable(cells, "."), readable(cells, ",")
-        shown |= {mark for mark, only in ((".", dot & ~comma), (",", comma & ~dot)) if only.any()}
-        has_comma |= not commas.empty
+        if commas and separator != ";" and _like_choices(cells):
+            choices = True
+            continue
+        has_comma |= commas
+        marked = [cell for cell in cells if "," in cell or "." in cell]
+        for mark, other in _OTHER.items():
+            if mark not in joined and not any(cell.count(other) > 1 for cell in marked):
+                continue
+            if any(NUMBER[mark].fullmatch(c) and not NUMBER[other].fullmatch(c) for c in marked):
+                shown.add(mark)
         # Three decimals in every row are a fixed format: thousands would leave some rows bare.
-        three_decimals |= cells.str.fullmatch(r"[-+]?\d+,\d{3}").all()
+        three_decimals |= all(re.fullmatch(r"[-+]?\d+,\d{3}", cell) for cell in cells)
     if separator == "," and "," in shown:
-        return None  # "1,2" may be a list of ticked boxes, which says nothing of other columns.
+        return None  # One such column says nothing of the others.
     if shown:
         return shown.pop() if len(shown) == 1 else None
     if separator == ";":
         return "," if three_decimals else None
-    return "." if separator == "," or not has_comma else None
+    return "." if (separator == "," and not choices) or not has_comma else None
+
+
+def _like_choices(cells: Sequence[str]) -> bool:
+    """Whether each comma could join two ticked boxes, as in "1,3"."""
+    pairs = []
+    for cell in cells:
+        if "," in cell:
+            if not (match := _TWO_CHOICES.fullmatch(cell)):
+                return False
+            pairs.append((int(match[1]), int(match[2])))
+    in_any_order = len(pairs) < len(cells) and all(a != b and max(a, b) < 10 for a, b in pairs)
+    return bool(pairs) and (in_any_order or all(a < b <= 20 for a, b in pairs))
 
 
 def parse(column: pd.Series, mark: str | None) -> pd.Series:
@@ -88,14 +118,19 @@ def parse(column: pd.Series, mark: str | None) -> pd.Series:
     if cells.str.contains("[^ -~]").any():
         cells = cells.str.normalize("NFKC").str.replace("−", "-")
     mark = mark or _own_mark(cells)
-    bad = ~readable(cells, mark)
-    if bad.any():
-        raise InputError(
-            f"{locate(cells, bad)}, which is not a number. Correct it or leave it empty."
-        )
-    return _floats(
-        cells.str.replace(f"[{_OTHER[mark]} '’+]", "", regex=True).str.replace(",", "."), column
-    )
+    if (bad := ~_readable(cells, mark)).any():
+        cell = cells[bad].iloc[0]
+        remedy = "Correct it or leave it empty."
+        if _readable(cells, _OTHER[mark]).all():
+            remedy = f"If the decimal mark is {_OTHER[mark]} pass --decimal {_OTHER[mark]}"
+        elif cell.isalpha() and len(cell) <= 40 and bad.mean() < 0.5:
+            remedy = f"Correct it, or pass --missing {cell} if it marks a missing value."
+        raise InputError(f"{locate(cells, bad)}, which is not a number. {remedy}")
+    percent = cells.str.endswith("%")
+    if percent.any() and (bare := ~percent & (cells != "0")).any():
+        raise InputError(f"{locate(cells, bare)} among percentages. Write them all alike.")
+    digits = cells.str.replace(f"[{_OTHER[mark]} '’+%]", "", regex=True)
+    return _floats(digits.str.replace(",", "."), column)
 
 
 def locate(cells: pd.Series, bad: pd.Series) -> str:
@@ -106,13 +141,22 @@ def locate(cells: pd.Series, bad: pd.Series) -> str:
     )
 
 
+def _readable(cells: pd.Series, mark: str) -> pd.Series:
+    return cells.str.fullmatch(NUMBER[mark].pattern)
+
+
 def _own_mark(cells: pd.Series) -> str:
-    dot, comma = readable(cells, "."), readable(cells, ",")
-    either = cells.str.fullmatch(_EITHER_WAY)
+    dot, comma = _readable(cells, "."), _readable(cells, ",")
+    either = cells.str.fullmatch(_EITHER_WAY + " ?%?")
     if either.any() and dot.equals(comma):
         raise InputError(
             f"{locate(cells, either)}, which may have decimals or thousands. "
             "Name the decimal mark with --decimal . or --decimal ,"
+        )
+    if comma.all() and _like_choices(cells.tolist()):
+        raise InputError(
+            f"{locate(cells, ~dot)}, which may be a decimal or a list of choices. "
+            "If these are decimals, pass --decimal ,"
         )
     return "," if comma.sum() > dot.sum() else "."
 
@@ -122,11 +166,6 @@ def _floats(cells: pd.Series, column: pd.Series) -> pd.Series:
     values = pyarrow.compute.cast(pyarrow.array(cells, pyarrow.large_string()), pyarrow.float64())
     series = pd.Series(values.to_numpy(zero_copy_only=False), cells.index, name=column.name)
     return series.reindex(column.index)
-
-
-def are_identifiers(column: pd.Series) -> bool:
-    """Whether a column has runs of digits too long for a float to keep apart."""
-    return bool(column.str.fullmatch(r"[0-9]{16,}").any())
 
 
 def whole_if_possible(values: pd.Series) -> pd.Series:

@@ -1,33 +1,44 @@
-"""From a workbook to a grid of cells."""
+"""From a workbook to cells."""
 
 import io
+from collections.abc import Iterable
 from functools import partial
 
-import pandas as pd
-from python_calamine import CalamineSheet, CalamineWorkbook
+import pyarrow
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from inducta.errors import InputError, choose
 from inducta.tables import numerals
+from inducta.tables.delimited import TOP_ROWS, as_table
 
 
-def cells(
-    content: bytes, wanted: str | None, decimal: str | None
-) -> tuple[pd.DataFrame, str | None]:
-    """Every cell of a sheet as text, and the decimal mark of that text.
+class Workbook:
+    """A sheet as text, with the interface of `Delimited`.
 
-    Only numbers that are stored as text can show a mark. True numbers are written to suit it.
+    Only numbers that are stored as text can show a decimal mark. True numbers are written to
+    suit it.
     """
-    sheet = _sheet(content, wanted)
-    grid = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        # A cell that is merged down a column, such as a participant's ID, holds for all its rows.
-        if top < len(grid) and left < grid.shape[1]:
-            grid.iloc[top : bottom + 1, left] = grid.iat[top, left]
-    typed = [
-        pd.Series([c for c in grid[i] if isinstance(c, str)], dtype=numerals.TEXT) for i in grid
-    ]
-    decimal = decimal or numerals.decimal_mark(typed, "\t")
-    return grid.map(_written, mark=decimal), decimal
+
+    separator = "\t"
+
+    def __init__(self, content: bytes, wanted: str | None, decimal: str | None) -> None:
+        try:
+            sheet = _sheet(content, wanted)
+        except CalamineError as error:
+            raise InputError(f"{error}. Save it as CSV (UTF-8), xlsx or Parquet.") from None
+        rows = sheet.to_python(skip_empty_area=False)
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            # A cell that is merged down a column, such as an ID, holds for all its rows.
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+        typed = ([c for c in column if isinstance(c, str)] for column in zip(*rows, strict=True))
+        self.decimal = decimal or numerals.decimal_mark(typed, self.separator)
+        self.rows = [[_written(cell, self.decimal) for cell in row] for row in rows]
+        self.top = self.rows[:TOP_ROWS]
+
+    def rest(self, start: int, text: set[int], mark: str, codes: Iterable[str]) -> pyarrow.Table:
+        """The rows from `start` on, all as text."""
+        return as_table(self.rows[start:], codes)
 
 
 def _sheet(content: bytes, wanted: str | None) -> CalamineSheet:

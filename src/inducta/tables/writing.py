@@ -1,57 +1,68 @@
-"""Write tables so that no spreadsheet takes their text for a formula."""
+"""Write CSV so that no spreadsheet takes its text for a formula."""
 
-from collections.abc import Mapping
+import csv
+import io
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from pandas.api import types
+import pyarrow
+import pyarrow.compute as pc
+import pyarrow.csv
 
-from inducta.errors import InputError
 from inducta.files import writing
+from inducta.tables.delimited import holds
 
-_XLSX_ROWS = 1_048_575
+_FORMULA_STARTS = "=+-@\t\r"
 
 
 def write_csv(frame: pd.DataFrame, path: str | Path, *, spreadsheet_safe: bool = True) -> None:
-    """Write UTF-8 without a byte-order mark or the index.
+    """Write a table as UTF-8, without a byte-order mark or the index. Numbers keep every digit.
 
-    With `spreadsheet_safe`, text that would start a formula gets a leading apostrophe.
+    Args:
+        frame: The table.
+        path: The file, which appears whole or not at all.
+        spreadsheet_safe: Whether text that would start a formula gets a leading apostrophe.
+            `read_table` removes it again.
+
+    Example:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     write_csv(pd.DataFrame({"typed": ["=1+1"], "y": [0.5]}), f"{folder}/a.csv")
+        ...     Path(folder, "a.csv").read_text().split()
+        ['typed,y', "'=1+1,0.5"]
     """
-    if spreadsheet_safe:
-        frame = frame.rename(columns=_defuse)
-        for name in frame:
-            if not types.is_numeric_dtype(frame[name]):
-                frame[name] = frame[name].map(_defuse)
-    with writing(Path(path)) as draft:
-        frame.to_csv(draft, index=False, encoding="utf-8", lineterminator="\n")
+    names = as_text(pd.Series(frame.columns, dtype=object))
+    columns = []
+    for _, column in frame.items():
+        if column.dtype.kind in "iuf":
+            columns.append(pyarrow.array(column))
+        elif spreadsheet_safe and column.dtype.kind == "O":
+            columns.append(_defused(as_text(column), column))
+        else:
+            columns.append(as_text(column))
+    header = io.StringIO()
+    csv.writer(header).writerow((_defused(names) if spreadsheet_safe else names).to_pylist())
+    table = pyarrow.table(columns, [str(i) for i in range(len(columns))])
+    # Arrow quotes all text or none.
+    quoting = "needed" if any(holds(column, ',"\r\n') for column in columns) else "none"
+    options = pyarrow.csv.WriteOptions(include_header=False, batch_size=8192, quoting_style=quoting)
+    with writing(Path(path)) as draft, pyarrow.OSFile(str(draft), "wb") as file:
+        file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
+        pyarrow.csv.write_csv(table, file, options)
 
 
-def write_xlsx(sheets: Mapping[str, pd.DataFrame], path: str | Path) -> None:
-    """Write one sheet for each frame. Text stays text, however much it resembles something else."""
-    import xlsxwriter
-
-    for name, frame in sheets.items():
-        if len(frame) > _XLSX_ROWS:
-            raise InputError(f"{name} has {len(frame):,} rows, more than a sheet holds. Use CSV.")
-    options = {
-        "constant_memory": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss",
-        "remove_timezone": True,
-    }
-    with writing(Path(path)) as draft, xlsxwriter.Workbook(draft, options) as book:
-        for name, frame in sheets.items():
-            sheet = book.add_worksheet(name)
-            sheet.add_write_handler(str, type(sheet).write_string)
-            sheet.freeze_panes(1, 0)
-            sheet.write_row(
-                0, 0, [str(column) for column in frame], book.add_format({"bold": True})
-            )
-            cells = frame.astype(object).where(frame.notna(), None)
-            for number, row in enumerate(cells.itertuples(index=False, name=None), start=1):
-                sheet.write_row(number, 0, row)
+def as_text(column: pd.Series) -> pyarrow.Array:
+    """Any column as Arrow's text, null where a value is missing."""
+    if column.dtype == bool:
+        return pyarrow.array(["False", "True"], "large_string").take(column.to_numpy("int8"))
+    return pyarrow.array(column.astype("str"), "large_string")
 
 
-def _defuse(cell: Any) -> Any:
-    risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if risky else cell
+def _defused(text: pyarrow.Array, values: pd.Series | None = None) -> pyarrow.Array:
+    """An apostrophe before text that starts a formula, even after apostrophes of its own."""
+    if not holds(text, _FORMULA_STARTS):
+        return text
+    safe = pc.replace_substring_regex(text, r"^('*[-=+@\t\r])", r"'\1")
+    if values is not None and values.dtype == object:
+        return pc.if_else([isinstance(v, int | float) for v in values], text, safe)
+    return safe
