@@ -49,7 +49,7 @@ def test_two_people_may_answer_alike_and_one_may_have_two_sessions(folder):
 
 
 def test_two_versions_that_differ_are_refused(folder):
-    with pytest.raises(InputError, match=r"9.csv and 9 \(1\).csv .* differ"):
+    with pytest.raises(InputError, match=r"9 \(1\).csv and 9.csv .* differ"):
         folder({"9.csv": TRIALS.format(1), "9 (1).csv": TRIALS.format(2)})
 
 

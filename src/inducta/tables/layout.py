@@ -136,8 +136,8 @@ def _are_names(top: np.ndarray, numbers: np.ndarray, words: np.ndarray) -> bool:
     ordered = not ((steps <= 0).any() and (steps >= 0).any())
     pairs = zip(top[:, numbers].T, values.T, strict=True)
     unlike = 2 * sum(_stands_out(cells, column) for cells, column in pairs) > numbers.sum()
-    years = np.isin(values, np.arange(1700, 2101)).all(axis=1)
-    if len(steps) > 1 and ordered and years[0] and not years[1:].any():
+    years = [row.all() for row in np.isin(values, np.arange(1700, 2101))]
+    if len(steps) > 1 and ordered and years[0] and not any(years[1:]):
         return True
     if not recurs:
         if unlike and ordered and numbers.sum() > 1 and len(below) > 2:

@@ -30,7 +30,7 @@ class LeftOut:
     reason: str
 
     def __str__(self) -> str:
-        what = " of ".join(filter(None, [self.rows and name_rows(self.rows), self.file]))
+        what = " of ".join(filter(None, [name_rows(self.rows) if self.rows else "", self.file]))
         return f"Left out {what}: {self.reason}."
 
 

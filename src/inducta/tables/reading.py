@@ -156,8 +156,8 @@ def _strays(parts: dict[str, pd.DataFrame], participant: str) -> dict[str, str]:
         if 2 * len(usual.intersection(part)) < len(usual):
             strays[name] = "other columns than the rest"
             continue
-        ids = part[participant].dropna() if participant in part else ()
-        rivals = seen.setdefault(str(ids.iloc[0] if len(ids) else _stem(name)).casefold(), [])
+        ids = part[participant].dropna().tolist() if participant in part else []
+        rivals = seen.setdefault(str(ids[0] if ids else _stem(name)).casefold(), [])
         for rival in rivals:
             short, long = sorted([name, rival], key=lambda n: (len(parts[n]), -len(n), n == rival))
             start = parts[long].iloc[: len(parts[short])]
@@ -198,13 +198,14 @@ def _read(
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
 
     codes, kept = [str(code) for code in missing or ()], set(map(folded, text))
+    omitted: cleaning.Omitted = {}
     try:
         if content.startswith(b"\x1f\x8b"):
             import gzip
 
             content = gzip.decompress(content)
         if content.startswith(b"PAR1\x15"):
-            frame, omitted = _parquet(content), {}
+            frame = _parquet(content)
             frame = cleaning.without_codes(frame, codes) if codes else frame
         else:
             if content.startswith(_WORKBOOKS):

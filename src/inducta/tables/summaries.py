@@ -206,7 +206,7 @@ class _Table:
 def _sum_and_count(column: np.ndarray) -> tuple[float, int]:
     total = column.sum(dtype=float)
     if np.isnan(total):
-        return np.nansum(column), np.count_nonzero(~np.isnan(column))
+        return np.nansum(column), int(np.count_nonzero(~np.isnan(column)))
     return total, len(column)
 
 
