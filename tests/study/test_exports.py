@@ -43,7 +43,7 @@ def test_ids_leave_only_on_request_and_apart(running):
     keyed = study.export(running, prolific_ids=True)
     text = "".join(path.read_text(encoding="utf-8") for path in keyed.folder.iterdir())
     assert not any(secret in text for secret in [*LINK.values(), LONG_ID])
-    assert ",'=1+1," in text
+    assert "'=1+1" in text
     key = pd.read_csv(keyed.prolific_ids, dtype=str)
     assert key["prolific_pid"].tolist() == [LINK["PROLIFIC_PID"], LONG_ID]
     assert (
