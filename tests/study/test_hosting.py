@@ -106,7 +106,7 @@ def test_a_read_only_study_of_the_first_release_exports(folder, tmp_path):
 
 
 @linux
-@pytest.mark.parametrize("format", ["csv"])
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
 def test_an_export_to_a_full_disk_says_so_and_leaves_nothing(folder, tmp_path, serve, format):
     Participant(serve(edit(folder, trials=10, n=500)), folder).complete()
     out, limit = tmp_path / "out", ["prlimit", "--fsize=50000"]
