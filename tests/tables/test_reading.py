@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inducta import InputError, tables
+from inducta.tables.sentinels import missing_codes
 
 CLEAN = "dose,größe\n1,2.5\n2,1234.25\n3,-4\n"
 
@@ -135,6 +136,18 @@ def test_a_number_that_may_mean_missing_is_a_question(read, values, code):
 def test_the_same_numbers_among_their_like_are_data(read, values):
     frame = read("\n".join(["y", *values.split()]))
     assert tables.numbers(frame, "y").tolist() == list(map(float, values.split()))
+
+
+def test_small_codes_count_only_beside_a_scale_or_many_times():
+    assert missing_codes(np.array([1, 2, 3, 4, 5, 9, 9.0])) == [9]
+    assert missing_codes(np.array([1, 3, 5, 7, 9, 9.0])) == []
+    assert missing_codes(np.array([-1, -1, *np.linspace(0.3, 2, 20)])) == [-1]
+    assert missing_codes(np.array([-1, -1, *np.linspace(0, 2, 20)])) == []
+
+
+def test_a_first_row_of_many_lines(read):
+    frame = read('k,y\n"' + "line\n" * 30_000 + '",1\nb,2\n')
+    assert frame["y"].tolist() == [1, 2]
 
 
 def test_eight_digits_are_a_date_only_when_asked(read):

@@ -43,9 +43,11 @@ class Delimited:
         # R's `write.table` escapes quotation marks with a backslash.
         if from_r and b"\\" in content and _stray_quote(content, self.separator):
             content = content.replace(b'\\"', b'""')
-            sample = _sample(content)
-        self.content = content
-        self.top = list(islice(_parse(sample, self.separator), TOP_ROWS))
+        self.content, size = content, _TOP_BYTES
+        self.top: list[list[str]] = []
+        while not self.top or (len(self.top) < _TOP_LINES and size < 8 * len(content)):
+            self.top = list(islice(_parse(_sample(content, size), self.separator), TOP_ROWS))
+            size *= 8  # Cells may span many lines.
         if from_r and sample.startswith('"', from_r.end()):
             # It also writes no name above its row names.
             names, *rows = filter(None, self.top)
@@ -104,12 +106,12 @@ def without(column: pyarrow.Array, codes: Iterable[str]) -> pyarrow.Array:
     return pc.if_else(pc.is_in(column, pyarrow.array(codes)), None, column)
 
 
-def _sample(content: bytes) -> str:
+def _sample(content: bytes, size: int = _TOP_BYTES) -> str:
     """The first whole lines."""
     end = 0
     for _ in range(_TOP_LINES):
         end = content.find(b"\n", end) + 1 or len(content)
-    return content[: content.find(b"\n", max(end, _TOP_BYTES)) + 1 or None].decode()
+    return content[: content.find(b"\n", max(end, size)) + 1 or None].decode()
 
 
 def _parse(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
@@ -122,7 +124,7 @@ def holds(column: pyarrow.Array | pyarrow.ChunkedArray, characters: str) -> bool
     if column.type not in (pyarrow.string(), pyarrow.large_string()):
         return False
     texts = (bytes(chunk.buffers()[2] or b"") for chunk in getattr(column, "chunks", [column]))
-    return any(character.encode() in text for text in texts for character in characters)
+    return any(character.encode()[0] in text for text in texts for character in characters)
 
 
 def _stray_quote(content: bytes, separator: str) -> int | None:

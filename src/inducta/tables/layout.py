@@ -164,7 +164,7 @@ def _stands_out(cells: np.ndarray, values: np.ndarray) -> bool:
 
 def _number(cell: str) -> float:
     try:
-        return float(cell.replace(",", "."))
+        return float(np.clip(float(cell.replace(",", ".")), -1e300, 1e300))
     except ValueError:
         return np.nan
 

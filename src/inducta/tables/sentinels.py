@@ -2,8 +2,8 @@
 
 import numpy as np
 
-_SENTINELS = frozenset(
-    {-1.0, -9.0, 99.9, -99.9, 999.9, -999.9, 99.99, -99.99, 999.99, -999.99, -999.25}
+_CODES = frozenset(
+    {-9.0, 99.9, -99.9, 999.9, -999.9, 99.99, -99.99, 999.99, -999.99, -999.25}
     | {
         float(sign + digits)
         for sign in "+-"
@@ -16,15 +16,19 @@ _SENTINELS = frozenset(
 def missing_codes(values: np.ndarray) -> list[float]:
     """Numbers such as −99 or 999 that stand so far from the rest that they may mean "missing"."""
     values = values[~np.isnan(values)]
-    if not len(values) or not {values.min(), values.max()} & _SENTINELS:
+    if not len(values) or not {values.min(), values.max()} & (_CODES | {-1, 9}):
         return []
     distinct = np.unique(values).tolist()
-    rest = [value for value in distinct if value not in _SENTINELS or value == -1]
-    if len(rest) > 10 and rest[0] == -1 and rest[1] >= 20:
-        return [-1]  # As for a response that came too late.
+    rest = [value for value in distinct if value not in _CODES]
     if len(rest) < 2:
         return []
     low, high = rest[0], rest[-1]
-    below = [v for v in distinct if v < min(low, 0) and (low >= 0 or low - v > high - low)]
-    above = [v for v in distinct if v > high and v - high > high - low and v > 1.5 * high]
-    return below + above
+    codes = [v for v in distinct if v < min(low, 0) and (low >= 0 or low - v > high - low)]
+    codes += [v for v in distinct if v - high > high - low and v > 1.5 * high]
+    # A response that came too late, among many positive times.
+    if low == -1 and len(rest) > 10 and rest[1] > 0 and (rest[1] >= 20 or (values == -1).sum() > 1):
+        codes.append(-1)
+    # "No answer" beside a scale of four or five points.
+    if rest in ([1, 2, 3, 4, 9], [1, 2, 3, 4, 5, 9]) and (values == 9).sum() > 1:
+        codes.append(9)
+    return sorted(codes)
