@@ -1,1 +1,5 @@
-"""Fit, compare and recover models of people."""
+"""Write a model of people's responses, fit it, and compare it with others."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .models import Model as Model
+from .models import model as model
+from .parameters import Between as Between
+from .parameters import Positive as Positive
+from .parameters import Real as Real
+from .responses import Bernoulli as Bernoulli
+from .responses import Binomial as Binomial
+from .responses import Categorical as Categorical
+from .responses import Normal as Normal
+from .responses import Rating as Rating

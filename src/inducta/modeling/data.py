@@ -1,0 +1,136 @@
+"""A table of trials, cut up by participant and condition."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from inducta import tables
+from inducta.errors import InputError
+from inducta.modeling.responses import label, yes_or_no
+
+AUTO = "auto"
+
+
+class MissingColumn(InputError, KeyError):
+    """A model asked for a column that the table lacks."""
+
+    __str__ = InputError.__str__
+
+
+class Columns:
+    """A frame's columns as read-only NumPy arrays, each converted when a model first reads it."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame = frame
+        self.read: dict[str, np.ndarray] = {}
+
+    def get(self, name: str) -> np.ndarray:
+        if name not in self.read:
+            try:
+                column = self.frame[tables.find_column(self.frame, name)]
+            except InputError as error:
+                raise MissingColumn(str(error)) from None
+            nullable = pd.api.types.is_numeric_dtype(column) and column.hasnans
+            self.read[name] = (
+                column.to_numpy(float, na_value=np.nan) if nullable else column.to_numpy()
+            )
+        return self.read[name]
+
+
+class Trials(Mapping[str, np.ndarray]):
+    """What a model's function gets: the columns of one participant's trials, in order."""
+
+    def __init__(
+        self, columns: Columns, rows: np.ndarray, given: Mapping[str, np.ndarray] | None = None
+    ) -> None:
+        self.columns, self.rows = columns, rows
+        self._given = dict(given or {})
+        self._taken: dict[str, np.ndarray] = {}
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self._taken:
+            values = self._given[name] if name in self._given else self.columns.get(name)[self.rows]
+            # The same arrays serve every call, so a model must not write to them.
+            self._taken[name] = values.view()
+            self._taken[name].flags.writeable = False
+        return self._taken[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys([*self.columns.frame, *self._given]))
+
+    def __len__(self) -> int:
+        return len(list(iter(self)))
+
+    def has_read(self, name: str) -> bool:
+        """Whether the model has asked for this column."""
+        return name in self._taken
+
+
+class Groups(NamedTuple):
+    """Each row's place among a column's sorted, distinct values."""
+
+    column: str | None
+    codes: np.ndarray
+    names: pd.Index
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, name: str | None) -> Groups:
+        """The groups of a column, or without one a single group."""
+        if name is None:
+            return cls(None, np.zeros(len(frame), np.intp), pd.Index(["all"]))
+        column = frame[tables.find_column(frame, name)]
+        try:
+            codes, names = pd.factorize(column, sort=True)
+        except TypeError:
+            codes, names = pd.factorize(column.map(label, na_action="ignore"), sort=True)
+        for row in column.index[codes < 0][:1]:
+            raise InputError(
+                f"In row {row}, {column.name} is empty. Fill it in, or remove the row."
+            )
+        return cls(str(column.name), codes, pd.Index(np.asarray(names)))
+
+    def rows(self) -> list[np.ndarray]:
+        """Each group's rows, in the table's order."""
+        order = np.argsort(self.codes, kind="stable")
+        return np.split(order, np.bincount(self.codes).cumsum()[:-1])
+
+    def among(self, known: pd.Index) -> np.ndarray:
+        """Each group's place in `known`, or −1."""
+        places = {label(name): i for i, name in enumerate(known)}
+        return np.array([places.get(label(name), -1) for name in self.names])
+
+
+def has(frame: pd.DataFrame, name: str) -> bool:
+    """Whether there is a column of this name, however it is spelled."""
+    try:
+        tables.find_column(frame, name)
+    except InputError:
+        return False
+    return True
+
+
+def participants(frame: pd.DataFrame, by: str | None) -> Groups:
+    """The people of a table: from the column `by`, or else from `participant` if there is one."""
+    if by in (AUTO, None):
+        by = "participant" if has(frame, "participant") else None
+    return Groups.of(frame, by)
+
+
+def trial_table(data: Any) -> pd.DataFrame:
+    """A frame with at least one row."""
+    frame = tables.as_frame(data)
+    if not len(frame):
+        raise InputError("The table has no rows.")
+    return frame
+
+
+def is_simulated(frame: pd.DataFrame) -> bool:
+    """Whether any row is marked as simulated."""
+    if not has(frame, "simulated"):
+        return False
+    marks = frame[tables.find_column(frame, "simulated")].drop_duplicates()
+    return bool((yes_or_no(marks) == 1).any())
