@@ -89,6 +89,10 @@ def test_rows_keep_their_number_in_the_file(read):
     assert read("Title\n\nx,y\n1,2\n\n3,4\n").index.tolist() == [4, 6]
 
 
+def test_whole_numbers_are_integers_despite_empty_rows(read):
+    assert read("x,y\n1,2.0\n\n3,4.0\n").dtypes.tolist() == ["int64", "int64"]
+
+
 def test_a_file_without_a_header_loses_no_row(read):
     assert read("1,2\n3,4\n").to_dict("list") == {"column1": [1, 3], "column2": [2, 4]}
     assert read("p1,2\np2,4\n").to_dict("list") == {"column1": ["p1", "p2"], "column2": [2, 4]}

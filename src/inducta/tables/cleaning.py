@@ -26,7 +26,6 @@ Omitted = dict[str, list[int]]
 
 _DEFUSED = re.compile(r"^'('*[-=+@\t\r])")  # See `write_csv`.
 _NUMERIC = (pyarrow.float64(), pyarrow.int64())
-_WHOLE = re.compile(r"[^.,]*([.,]0*)? *|.*[eE].*")
 _SHORT_NUMBER = re.compile(r" *[-+]?(\d{1,15}([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)? *")
 _SAMPLED_COLUMNS = 40
 
@@ -71,9 +70,6 @@ def typed(
         later = [_marked(frame[name]) for name in undecided if _may_be_numbers(frame[name])]
         mark = numerals.decimal_mark([*sample.values(), *later], cells.separator) if later else mark
     convert(frame, undecided, mark)
-    for i, name in names_at.items():
-        if columns[i].type == _NUMERIC[0] and all(map(_WHOLE.fullmatch, top[i][:12])):
-            frame[name] = numerals.whole_if_possible(frame[name])
     twins = {names_at[i]: pair for i, c in sample.items() if (pair := _twins(c))}
     frame.attrs = {"decimal": mark, "spellings": twins}
     return frame, omitted
@@ -88,19 +84,21 @@ def _frame(
     if not used:
         raise NoRows("The table is empty.")
     final = layout.distinct([names[i] for i in used])
-    frame = pyarrow.table([columns[i] for i in used], final).to_pandas()
-    frame.index += start + 1
+    columns, rows = [columns[i] for i in used], pd.RangeIndex(len(columns[0])) + start + 1
+    if all(column.null_count for column in columns):
+        filled = ~np.all([column.is_null().to_numpy() for column in columns], axis=0)
+        for i in np.flatnonzero(~filled[: len(top) - start]):
+            filled[i] = any(map(str.strip, top[start + i]))  # A row of NA is not empty.
+        mask = pyarrow.array(filled)
+        columns, rows = [column.filter(mask) for column in columns], rows[filled]
+    frame = pyarrow.table(list(map(_whole_if_possible, columns)), final).to_pandas()
+    frame.index = rows
     if header and not names[used[-1]]:
         raise InputError(
             f"Row {frame.iloc[:, -1].first_valid_index()} has more cells than the header has "
             "names. Name every column (from R, write with row.names = FALSE), and quote any "
             "value that holds the separator."
         )
-    if all(columns[i].null_count for i in used):
-        filled = frame.notna().any(axis=1).to_numpy(copy=True)
-        for i in np.flatnonzero(~filled[: len(top) - start]):
-            filled[i] = any(map(str.strip, top[start + i]))  # A row of NA is not empty.
-        frame = frame[filled]
     return frame, dict(zip(used, final, strict=True))
 
 
@@ -171,6 +169,14 @@ def summary_rows(frame: pd.DataFrame, *, drop_doubtful: bool) -> list[int]:
             "Pass --summary-rows drop or --summary-rows keep."
         )
     return rows
+
+
+def _whole_if_possible(column: pyarrow.ChunkedArray) -> pyarrow.ChunkedArray:
+    is_float = column.type == _NUMERIC[0] and len(column) and not column.null_count
+    if is_float and column[0].as_py().is_integer():
+        with suppress(pyarrow.ArrowInvalid):
+            return column.cast(pyarrow.int64())
+    return column
 
 
 def _padded(names: list[str], width: int) -> list[str]:

@@ -61,7 +61,11 @@ class Delimited:
         names = [str(i) for i in range(max(map(len, self.top[start:]), default=0))]
         table = None
         # Arrow is many times faster than `csv`, but takes neither short rows nor padding.
-        if separator != " " and not (quoted and f'{separator} "'.encode() in content):
+        if separator == " ":
+            padded = any(gap in content for gap in (b"  ", b"\n ", b"\r "))
+        else:
+            padded = quoted and f'{separator} "'.encode() in content
+        if not padded and not content.startswith(b" "):
             with suppress(pyarrow.ArrowInvalid):
                 table = pyarrow.csv.read_csv(
                     pyarrow.BufferReader(content),

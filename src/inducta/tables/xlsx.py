@@ -179,7 +179,10 @@ def _text(column: pd.Series) -> pyarrow.Array:
         raise InputError(f"{column.name} has a cell of over {_CHARACTERS:,} characters. Use CSV.")
     if pc.any(pc.match_substring_regex(text, f"[&<>]|{_NOT_XML}")).as_py():
         text = pyarrow.array([cell and _escaped(cell) for cell in text.to_pylist()], "large_string")
-    return _joined(' t="inlineStr"><is><t xml:space="preserve">', text, "</t></is></c>")
+    # R's openxlsx misreads this attribute, so only the cells that need it have it.
+    padded = pc.match_substring_regex(text, r"^\s|\s$")
+    tag = pc.if_else(padded, '<t xml:space="preserve">', "<t>")
+    return _joined(' t="inlineStr"><is>', tag, text, "</t></is></c>")
 
 
 def _escaped(text: str) -> str:
