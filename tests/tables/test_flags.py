@@ -3,7 +3,7 @@ import json
 import pytest
 import typer
 
-from inducta import tables
+from inducta import InputError, tables
 from inducta.cli import options, output
 
 CONTENT = "Pilot\nid,y\na,1.5\nb,-99\nc,2.5\n"
@@ -45,3 +45,8 @@ def test_so_does_the_json(run):
         ("a.csv", [1]),
         ("a.csv", [4]),
     ]
+
+
+def test_so_does_an_error(run):
+    with pytest.raises(InputError, match=r"--missing NA\.\nLeft out row 1 "):
+        run()

@@ -87,7 +87,13 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**given: Any) -> None:
         with omissions.collecting():
-            command(**{k: v for k, v in given.items() if v is not None or k not in _READING})
+            try:
+                command(**{k: v for k, v in given.items() if v is not None or k not in _READING})
+            except InputError as error:
+                # What was left out may be why too little is left.
+                if notes := omissions.take()[:3]:
+                    raise InputError(f"{error}\n{' '.join(map(str, notes))}") from None
+                raise
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}
