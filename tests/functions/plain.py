@@ -29,9 +29,14 @@ def middles(low, high, count=20_000):
 
 
 def exact(order, noise, x, y, x_new):
-    """Mean, variance and log-likelihood for a unit Matérn kernel, by elimination at 120 digits."""
+    """Mean, variance and log-likelihood by elimination at 120 digits.
+
+    The kernel is a unit Matérn, or without an order a squared exponential.
+    """
 
     def k(a, b):
+        if order is None:
+            return (-((Decimal(a) - Decimal(b)) ** 2) / 2).exp()
         z = Decimal(2 * order - 1).sqrt() * abs(Decimal(a) - Decimal(b))
         return [1, 1 + z, 1 + z + z * z / 3][order - 1] * (-z).exp()
 

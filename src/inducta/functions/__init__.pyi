@@ -4,13 +4,13 @@ from .algebra import Sum as Sum
 from .assessment.answer import Predictability as Predictability
 from .assessment.assess import predictability as predictability
 from .assessment.entropy import forecastability as forecastability
-from .assessment.fitting import fit_gp as fit_gp
 from .assessment.predictor import Predictor as Predictor
 from .assessment.predictor import fit_predictor as fit_predictor
 from .assessment.ranking import Ranking as Ranking
 from .assessment.ranking import rank_predictability as rank_predictability
 from .assessment.search import Structure as Structure
 from .assessment.search import search_kernel as search_kernel
+from .checking import check_kernel as check_kernel
 from .curves import METHODS as METHODS
 from .curves import generalization_error as generalization_error
 from .curves import learning_curve as learning_curve
@@ -24,9 +24,11 @@ from .densities import UniformUnion as UniformUnion
 from .designs import DESIGNS as DESIGNS
 from .designs import design_inputs as design_inputs
 from .designs import next_inputs as next_inputs
+from .fitting import fit_gp as fit_gp
 from .gp import GP as GP
 from .gp import Posterior as Posterior
 from .kernels import Constant as Constant
+from .kernels import Cosine as Cosine
 from .kernels import Linear as Linear
 from .kernels import Matern as Matern
 from .kernels import Periodic as Periodic

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,20 +11,18 @@ from inducta import checks
 from inducta.checks import Array, Seed
 from inducta.errors import InputError, choose
 from inducta.functions import theory
-from inducta.functions.dense import NEGLIGIBLE, Dense, check_size, warn_of_bound
+from inducta.functions.dense import Dense, check_size
 from inducta.functions.densities import DEFAULT_INPUTS, Density, gauss_legendre, points_from
 from inducta.functions.designs import DESIGNS, design_inputs
-from inducta.functions.gp import GP, check_gp, solver
+from inducta.functions.gp import GP, check_gp
 from inducta.functions.mismatch import Mismatched
-from inducta.functions.simulation import simulate
+from inducta.functions.simulation import Progress, simulate
+from inducta.functions.solvers import Solver, solver
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from inducta.functions.statespace.solver import StateSpace
-
 Sizes = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 
 METHODS = ("simulate", *theory.FORMULAS)
 _MOST_SIZES = 10_000
@@ -42,14 +39,26 @@ def generalization_error(
 ) -> float:
     """The expected squared error at a new input, after observations at `x` (Eq. 6).
 
-    It is the posterior variance of f, averaged over `inputs`. `include_noise` adds the noise of
-    the new observation. With a `learner`, data come from `gp` and the learner predicts.
+    Args:
+        gp: The process that the data come from.
+        x: The points observed. Their outputs do not matter.
+        inputs: The density of the new input.
+        include_noise: Add the noise of the new observation.
+        learner: The GP that predicts, if it is not `gp`.
+
+    Returns:
+        The mean squared error. For `gp` as the learner, it is the mean posterior variance of f.
+
+    Example:
+        >>> from inducta import functions
+        >>> gp = functions.GP(functions.Matern(order=2), noise_variance=0.1)
+        >>> round(functions.generalization_error(gp, [1, 3, 5, 7, 9]), 3)
+        0.396
     """
-    learner, x = _learner(gp, learner), points_from(inputs, x)
+    learner, x = _learner(gp, learner), points_from(inputs, x, gp.columns)
     (origin, inputs), sizes = _centered(gp, learner, inputs), np.array([len(x)])
-    error, bounded = _integrate(gp, learner, x - origin, sizes, inputs)
-    _warn_of_bounds(gp, inputs, sizes, error, bounded)
-    return float(error[0]) + include_noise * gp.noise_variance
+    error = float(_integrate(gp, learner, x - origin, sizes, inputs)[0])
+    return error + gp.noise_variance if include_noise else error
 
 
 def learning_curve(
@@ -62,39 +71,70 @@ def learning_curve(
     trials: int = 10_000,
     include_noise: bool = False,
     learner: GP | None = None,
-    rng: Seed = None,
-    progress: Callable[[int, int], None] | None = None,
+    rng: Seed = 0,
+    progress: Progress = None,
 ) -> pd.DataFrame:
-    """The expected error after each number of examples in `n` (Eq. 7): columns n, error, se.
+    """The expected error after each number of examples in `n` (Eq. 7).
 
-    `design` is one of `DESIGNS` and `method` one of `METHODS`. `simulate` averages Eq. 6 over
-    `trials` random designs, or evaluates it at the one equidistant or directed design. The other
-    methods are formulas for random designs. `se` is the standard error of the average, and 0
-    where nothing is drawn. A `learner` other than `gp` takes `simulate` or `sollich-lc`.
+    Args:
+        gp: The process that the data come from.
+        n: The numbers of examples.
+        inputs: The density of the examples, and of the new input.
+        design: One of `DESIGNS`.
+        method: One of `METHODS`. `simulate` averages Eq. 6 over random designs, or evaluates it at
+            the one equidistant or directed design. The others are formulas for random designs.
+        trials: How many random designs to average.
+        include_noise: Add the noise of the new observation.
+        learner: The GP that predicts, if it is not `gp`. It takes `simulate` or `sollich-lc`.
+        rng: A seed or a NumPy generator.
+        progress: Called with the work done and its total, as a simulation goes.
+
+    Returns:
+        The columns n, error and se: the standard error of the average, and 0 if nothing is drawn.
+
+    Example:
+        >>> from inducta import functions
+        >>> gp = functions.GP(functions.Matern(order=2), noise_variance=0.1)
+        >>> functions.learning_curve(gp, [10, 50])["error"].round(2).tolist()
+        [0.34, 0.06]
     """
     import pandas as pd
 
-    learner, none = _learner(gp, learner), points_from(inputs, [])
+    columns = curve_columns(gp, n, inputs, design, method, trials, learner, rng, progress)
+    if include_noise:
+        columns["error"] += gp.noise_variance
+    return pd.DataFrame(columns)
+
+
+def curve_columns(
+    gp: GP,
+    n: ArrayLike,
+    inputs: Density,
+    design: str,
+    method: str,
+    trials: int,
+    learner: GP | None,
+    rng: Seed,
+    progress: Progress,
+) -> dict[str, Any]:
+    """`learning_curve` as plain arrays, for a command that has no time to import pandas."""
+    learner, none = _learner(gp, learner), points_from(inputs, [], gp.columns)
     inputs = _centered(gp, learner, inputs)[1]
     choose("design", design, DESIGNS)
     choose("method", method, METHODS)
     wanted = _sizes(n, _MOST_POINTS if method == "simulate" else 10**9)
     sizes, back = np.unique(wanted, return_inverse=True)
-    se, bounded = np.zeros(len(sizes)), np.zeros(len(sizes), dtype=bool)
+    se = np.zeros(len(sizes))
     if method != "simulate":
         error = _formula(gp, learner, sizes.astype(float), inputs, design, method)
     elif design == "random":
         trials = checks.whole("trials", trials, least=2, most=10**8)
         path = _path(gp, learner, none, sizes[-1])
         error, se = simulate(path, sizes, inputs, trials, np.random.default_rng(rng), progress)
-        designs = (inputs.sample(sizes[-1], rng=seed) for seed in range(min(trials, 100)))
-        bounded = _bounded(path, designs, sizes)
     else:
         _path(gp, learner, none, sizes[-1])
-        error, bounded = _fixed(gp, learner, sizes, inputs, design)
-    _warn_of_bounds(gp, inputs, sizes, error, bounded)
-    error = error + include_noise * gp.noise_variance
-    return pd.DataFrame({"n": wanted, "error": error[back], "se": se[back]})
+        error = _fixed(gp, learner, sizes, inputs, design, progress)
+    return {"n": wanted, "error": error[back], "se": se[back]}
 
 
 def _learner(gp: GP, learner: GP | None) -> GP:
@@ -119,34 +159,16 @@ def _sizes(n: ArrayLike, most: int) -> Sizes:
     return np.array([checks.whole("n", int(v) if v % 1 == 0 else v, most=most) for v in values])
 
 
-def _path(gp: GP, learner: GP, x: Array, most: int) -> Dense | Mismatched | StateSpace:
+def _path(gp: GP, learner: GP, x: Array, most: int) -> Solver | Mismatched:
     """What computes errors for up to `most` points like `x`; too many are refused at once."""
-    path = solver(gp, x) if learner == gp else Mismatched(gp, learner)
+    path = solver(gp.kernel, gp.noise_variance, x) if learner == gp else Mismatched(gp, learner)
     if isinstance(path, Dense | Mismatched):
         check_size(most)
     return path
 
 
-def _bounded(path: Dense | Mismatched | StateSpace, designs: Iterable[Array], sizes: Sizes) -> Mask:
-    """The sizes at which rounding hides part of a point, in more than one design in twenty."""
-    if not isinstance(path, Dense):
-        return np.zeros(len(sizes), dtype=bool)
-    return np.mean([sizes > path.resolved(x) for x in designs], axis=0) > 0.05
-
-
-def _warn_of_bounds(gp: GP, inputs: Density, sizes: Sizes, error: Array, bounded: Mask) -> None:
-    if not bounded.any():
-        return
-    nodes, weights = inputs.grid(100)
-    for n in sizes[bounded & (error > NEGLIGIBLE * (gp.kernel.diagonal(nodes) @ weights))][:1]:
-        warn_of_bound(f"The error at n = {n:,} and beyond")
-
-
-def _integrate(gp: GP, learner: GP, x: Array, sizes: Sizes, inputs: Density) -> tuple[Array, Mask]:
-    """Eq. 6 after the first n of `x`, and where it is only an upper bound.
-
-    The error is smooth between inputs, so panels end there.
-    """
+def _integrate(gp: GP, learner: GP, x: Array, sizes: Sizes, inputs: Density) -> Array:
+    """Eq. 6 after the first n of `x`. The error is smooth between inputs, so panels end there."""
     path = _path(gp, learner, x, len(x))
     width = min(gp.kernel.resolution, learner.kernel.resolution)
     if isinstance(path, Dense | Mismatched):
@@ -156,16 +178,22 @@ def _integrate(gp: GP, learner: GP, x: Array, sizes: Sizes, inputs: Density) -> 
     else:
         rule = gauss_legendre(10 if len(x) <= 100_000 else 6)
     nodes, weights = inputs.quadrature(x, width, rule)
-    return path.errors(x[None], nodes[None], weights, sizes)[0], _bounded(path, [x], sizes)
+    return path.errors(x[None], nodes[None], weights, sizes)[0]
 
 
-def _fixed(gp: GP, learner: GP, sizes: Sizes, inputs: Density, design: str) -> tuple[Array, Mask]:
+def _fixed(
+    gp: GP, learner: GP, sizes: Sizes, inputs: Density, design: str, progress: Progress
+) -> Array:
     if design == "directed":
         x = design_inputs(learner, sizes[-1], design=design, inputs=inputs)
         return _integrate(gp, learner, x, sizes, inputs)
-    rows = [_integrate(gp, learner, inputs.equidistant(n), np.array([n]), inputs) for n in sizes]
-    errors, bounded = zip(*rows, strict=True)
-    return np.concatenate(errors), np.concatenate(bounded)
+    errors = np.empty(len(sizes))
+    # In a shuffled order, the time so far says how long the rest will take.
+    for done, i in enumerate(np.random.default_rng(0).permutation(len(sizes)), start=1):
+        (errors[i],) = _integrate(gp, learner, inputs.equidistant(sizes[i]), sizes[[i]], inputs)
+        if progress:
+            progress(done, len(sizes))
+    return errors
 
 
 def _formula(gp: GP, learner: GP, n: Array, inputs: Density, design: str, method: str) -> Array:

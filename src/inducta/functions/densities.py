@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from inducta import checks
 from inducta.checks import Array, Seed
 from inducta.errors import InputError
+from inducta.functions.frames import Columns, column_names, named_points
 
 Rule = tuple[Array, Array]
 """Points and their weights."""
@@ -34,6 +35,8 @@ def gauss_legendre(count: int) -> Rule:
 
 class Density:
     """A distribution of inputs."""
+
+    columns: Columns = None
 
     def quantile(self, share: ArrayLike) -> Array:
         """The input below which each share of the mass lies."""
@@ -206,6 +209,7 @@ class Empirical(Density):
         given = checks.points("points", points)
         if not len(given):
             raise InputError("An empirical density needs at least one point.")
+        self.columns = column_names(points)
         axis = 0 if given.ndim > 1 else None
         self.points, counts = np.unique(given, axis=axis, return_counts=True)
         self.weights = counts / len(given)
@@ -242,10 +246,15 @@ def check_density(inputs: object) -> None:
         )
 
 
-def points_from(inputs: Density, x: ArrayLike) -> Array:
-    """`x`, checked to have as many inputs as the density."""
+def points_from(inputs: Density, x: ArrayLike, columns: Columns) -> Array:
+    """`x`, checked to have the density's inputs, which are a GP's `columns` if it names them."""
     check_density(inputs)
-    points, example = checks.points("x", x), inputs.quantile([0.5])
+    if columns and inputs.columns and columns != inputs.columns:
+        raise InputError(
+            f"The GP's inputs are {list(columns)}, and the density's are {list(inputs.columns)}. "
+            "Build the density from the GP's columns, in that order."
+        )
+    points, example = named_points("x", x, columns or inputs.columns), inputs.quantile([0.5])
     if not len(points):
         return example[:0]
     checks.same_inputs("x", points, "the input density", example)

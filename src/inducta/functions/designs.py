@@ -15,7 +15,8 @@ from inducta.functions.densities import (
     gauss_legendre,
     points_from,
 )
-from inducta.functions.gp import GP, check_gp, solver
+from inducta.functions.gp import GP, check_gp
+from inducta.functions.solvers import solver
 
 DESIGNS = ("random", "equidistant", "directed")
 _MOST_DIRECTED = 5000
@@ -40,9 +41,9 @@ def next_inputs(gp: GP, x: ArrayLike, count: int = 1, *, inputs: Density = DEFAU
     from the density (Cohn, Ghahramani and Jordan 1996). The outputs do not matter.
     """
     check_gp(gp)
-    x = points_from(inputs, x)
+    x = points_from(inputs, x, gp.columns)
     count = checks.whole("The number of directed inputs", count, most=_MOST_DIRECTED)
-    path = solver(gp, x)
+    path = solver(gp.kernel, gp.noise_variance, x)
     dense = isinstance(path, Dense)
     if dense:
         check_size(len(x))

@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from inducta import checks
 from inducta.checks import Array, Seed
-from inducta.display import Block, Result
+from inducta.display import Block, Result, plain
 from inducta.errors import InputError
 from inducta.functions.algebra import Kernel
-from inducta.functions.dense import Dense, Factored
-from inducta.functions.kernels import Matern
-
-if TYPE_CHECKING:
-    from inducta.functions.statespace.solver import Smoother, StateSpace
+from inducta.functions.frames import Columns, column_names, named_points
+from inducta.functions.solvers import Conditioned, solver
 
 _SINGULAR = (
     "The covariance of these points is numerically singular, so {} is not defined: some of them "
@@ -31,96 +28,259 @@ _SINGULAR = (
 class GP:
     """y = f(x) + ε, with f ~ GP(mean, kernel) and ε ~ N(0, noise_variance) (Eq. 1 to 3).
 
-    `mean` is a number or a function of an array of points. Points have shape (n,), or
-    (n, inputs); they may come in any order, and may repeat.
+    Points have shape (n,), or (n, inputs); they may come in any order, and may repeat.
+
+    Args:
+        kernel: The covariance of f.
+        noise_variance: The variance of ε. A call can give each point its own instead.
+        mean: A number, or a function of an array of points.
+        columns: The names of the inputs, by which a data frame's columns are then matched.
+            `fit_gp` takes them from its frame.
+
+    Example:
+        >>> from inducta import functions
+        >>> gp = functions.GP(functions.Matern(order=2), noise_variance=0.1)
+        >>> mean, variance = gp.condition([0, 1, 2], [0.0, 0.8, 0.9]).predict([1.5])
+        >>> print(mean.round(2), variance.round(2))
+        [0.85] [0.22]
     """
 
     kernel: Kernel
     _: KW_ONLY
     noise_variance: float = 0.0
     mean: float | Callable[[Array], ArrayLike] = 0.0
+    columns: Columns = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.kernel, Kernel):
             raise InputError(f"A GP needs a kernel, such as Matern(order=2), not {self.kernel!r}.")
+        if np.ndim(self.noise_variance):
+            raise InputError(
+                "A GP has one noise_variance. Give each point's with the data: "
+                "gp.condition(x, y, noise_variance=...)."
+            )
         noise = checks.positive("noise_variance", self.noise_variance, or_zero=True)
         object.__setattr__(self, "noise_variance", noise)
         if not callable(self.mean):
             object.__setattr__(self, "mean", checks.number("mean", self.mean))
+        if self.columns is not None:
+            object.__setattr__(self, "columns", tuple(self.columns))
 
     def sample(
-        self, x: ArrayLike, *, size: int | None = None, include_noise: bool = True, rng: Seed = None
+        self,
+        x: ArrayLike,
+        *,
+        size: int | None = None,
+        include_noise: bool = True,
+        noise_variance: ArrayLike | None = None,
+        rng: Seed = None,
     ) -> Array:
-        """Noisy observations of one function from the prior, or of `size` of them, one a row."""
-        x, rng = checks.points("x", x), np.random.default_rng(rng)
-        draws = solver(self, x).sample(x, _count(size), rng)
+        """Noisy observations of functions from the prior.
+
+        Args:
+            x: The points.
+            size: How many functions to draw; by default, one.
+            include_noise: False draws the function itself.
+            noise_variance: One for each point, in place of the GP's own.
+            rng: A seed or a NumPy generator.
+
+        Returns:
+            A value for each point; with `size`, a row of them for each function.
+
+        Example:
+            >>> from inducta import functions
+            >>> functions.GP(functions.Matern()).sample([0, 1, 2], size=5, rng=0).shape
+            (5, 3)
+        """
+        x, rng = named_points("x", x, self.columns), np.random.default_rng(rng)
+        noise = self._noise(noise_variance, len(x))
+        draws = solver(self.kernel, noise, x).sample(x, _count(size), rng)
         draws += mean_at(self, x)
-        if include_noise and self.noise_variance:
-            draws += rng.normal(scale=math.sqrt(self.noise_variance), size=draws.shape)
+        if include_noise and np.any(noise):
+            draws += rng.normal(scale=np.sqrt(noise), size=draws.shape)
         return draws[0] if size is None else draws
 
-    def log_likelihood(self, x: ArrayLike, y: ArrayLike) -> float:
-        """ln p(y | x) = −½ (rᵀK⁻¹r + ln det K + n ln 2π), with r = y − mean and noise in K."""
-        x, y = checks.observations(x, y)
-        terms = solver(self, x).likelihood(x, y - mean_at(self, x) if self.mean else y)
-        if terms is None:
-            self._refuse_contradictions(x, y)
-            raise InputError(_SINGULAR.format("the likelihood"))
-        if not math.isfinite(sum(terms)):
-            raise InputError("The likelihood overflows. Rescale y, or raise the kernel's variance.")
-        return -0.5 * (sum(terms) + len(x) * math.log(2 * math.pi))
+    def log_likelihood(
+        self, x: ArrayLike, y: ArrayLike, *, noise_variance: ArrayLike | None = None
+    ) -> float:
+        """ln p(y | x) = −½ (rᵀK⁻¹r + ln det K + n ln 2π), with r = y − mean and noise in K.
 
-    def condition(self, x: ArrayLike, y: ArrayLike) -> Posterior:
-        """What the learner believes about f after seeing `y` at `x`."""
-        x, y = (array.copy() for array in checks.observations(x, y))
-        self._refuse_contradictions(x, y)
+        Args:
+            x: The points.
+            y: The value observed at each.
+            noise_variance: One for each point, in place of the GP's own.
+
+        Returns:
+            The log of the density of `y`.
+
+        Example:
+            >>> from inducta import functions
+            >>> gp = functions.GP(functions.Matern())
+            >>> round(gp.log_likelihood([0, 1], [0.2, 0.5], noise_variance=[0.1, 0.4]), 3)
+            -2.062
+        """
+        x, y = self._observations(x, y)
+        noise = self._noise(noise_variance, len(x))
+        residuals = y - mean_at(self, x) if self.mean else y
+        value = solver(self.kernel, noise, x).log_likelihood(x, residuals)
+        if value is None:
+            _refuse_contradictions(x, y, noise)
+            raise InputError(_SINGULAR.format("the likelihood"))
+        if not math.isfinite(value):
+            raise InputError("The likelihood overflows. Rescale y, or raise the kernel's variance.")
+        return value
+
+    def condition(
+        self, x: ArrayLike, y: ArrayLike, *, noise_variance: ArrayLike | None = None
+    ) -> Posterior:
+        """What the learner believes about f after seeing `y` at `x`.
+
+        Args:
+            x: The points. If they are a data frame, later frames are matched to it by column name.
+            y: The value observed at each.
+            noise_variance: One for each point, in place of the GP's own.
+
+        Returns:
+            The posterior.
+
+        Example:
+            >>> from inducta import functions
+            >>> gp = functions.GP(functions.Matern())
+            >>> posterior = gp.condition([0, 0], [1.0, 3.0], noise_variance=[0.01, 1.0])
+            >>> print(posterior.predict([0])[0].round(2))
+            [1.01]
+        """
+        columns = self.columns or column_names(x)
+        x, y = (array.copy() for array in self._observations(x, y))
+        noise = self._noise(noise_variance, len(x))
+        _refuse_contradictions(x, y, noise)
         residuals = y - mean_at(self, x)
-        fit = solver(self, x).condition(x, residuals)
+        fit = solver(self.kernel, noise, x).condition(x, residuals)
         misfit = fit.misfit
         if misfit and misfit > 1e-3 * np.abs(residuals).max() + 1e-12 * np.abs(y).max():
             raise InputError(
                 "These points lie too close for this kernel to pass through them all: it misses "
                 f"one by {misfit:.2g}. Raise noise_variance, or choose a rougher kernel."
             )
-        return Posterior(self, x, y, fit)
+        return Posterior(self, x, y, noise, columns, fit)
 
-    def _refuse_contradictions(self, x: Array, y: Array) -> None:
-        if self.noise_variance or len(x) < 2:
-            return
-        order = np.argsort(x, kind="stable") if x.ndim == 1 else np.lexsort(x.T)
-        x, y = x[order], y[order]
-        repeats = (x[1:] == x[:-1]).reshape(len(x) - 1, -1).all(axis=1)
-        for i in np.flatnonzero(repeats & (np.abs(np.diff(y)) > 1e-12 * np.abs(y).max()))[:1]:
-            raise InputError(
-                f"x = {x[i]} has two different y, {y[i]} and {y[i + 1]}, which is impossible "
-                "without noise. Set noise_variance above 0."
-            )
+    def _observations(self, x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+        return checks.observations(named_points("x", x, self.columns) if self.columns else x, y)
+
+    def _noise(self, given: ArrayLike | None, count: int) -> Any:
+        return self.noise_variance if given is None else per_point("noise_variance", given, count)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Posterior(Result):
-    """A `GP` given the observations `y` at `x`."""
+    """A `GP` given observations, as `GP.condition` returns it.
+
+    Attributes:
+        gp: The prior.
+        x: The points observed.
+        y: The value at each.
+        noise_variance: That of the observations: a number, or one for each.
+        columns: The names of the inputs, if they came as a data frame.
+
+    Example:
+        >>> from inducta import functions
+        >>> posterior = functions.GP(functions.Matern()).condition([0, 1], [0.0, 1.0])
+        >>> print(posterior.predict([1])[0])
+        [1.]
+    """
 
     gp: GP
     x: Array
     y: Array
-    _fit: Factored | Smoother
+    noise_variance: Any
+    columns: Columns
+    _fit: Conditioned
 
-    def predict(self, x_new: ArrayLike, *, include_noise: bool = False) -> tuple[Array, Array]:
-        """The mean and the variance of f at each new point (Eq. 4 and 5)."""
+    def predict(
+        self,
+        x_new: ArrayLike,
+        *,
+        include_noise: bool = False,
+        noise_variance: ArrayLike | None = None,
+    ) -> tuple[Array, Array]:
+        """The mean and the variance of f at each new point (Eq. 4 and 5).
+
+        Args:
+            x_new: The points. A data frame's columns are matched by name.
+            include_noise: Give the variance of a new observation, with the noise.
+            noise_variance: The noise of each new observation, which is then included.
+
+        Returns:
+            The means and the variances.
+
+        Example:
+            >>> from inducta import functions
+            >>> posterior = functions.GP(functions.Matern(), noise_variance=1).condition([0], [4])
+            >>> print(*posterior.predict([0], include_noise=True))
+            [2.] [1.5]
+        """
         x_new = self._points(x_new)
         mean, variance = self._fit.predict(x_new)
-        return mean + mean_at(self.gp, x_new), variance + include_noise * self.gp.noise_variance
+        if noise_variance is not None:
+            variance += per_point("noise_variance", noise_variance, len(x_new))
+        elif include_noise:
+            variance += self._new_noise()
+        return mean + mean_at(self.gp, x_new), variance
+
+    def covariance(self, x_new: ArrayLike) -> Array:
+        """The covariance of f between each two new points (Eq. 5), without noise.
+
+        Args:
+            x_new: At most `DENSE_LIMIT` points.
+
+        Returns:
+            A symmetric matrix, whose diagonal holds the variances of `predict`.
+
+        Example:
+            >>> from inducta import functions
+            >>> posterior = functions.GP(functions.Matern(order=1)).condition([0], [4])
+            >>> print(posterior.covariance([1, 2]).round(2))
+            [[0.86 0.32]
+             [0.32 0.98]]
+        """
+        matrix = self._fit.covariance(self._points(x_new))
+        np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), 0))
+        return matrix
 
     def sample(self, x_new: ArrayLike, *, size: int | None = None, rng: Seed = None) -> Array:
-        """One function from the posterior at `x_new`, without noise; or `size`, one a row."""
+        """Functions from the posterior, without noise.
+
+        Args:
+            x_new: The points.
+            size: How many functions to draw; by default, one.
+            rng: A seed or a NumPy generator.
+
+        Returns:
+            A value for each point; with `size`, a row of them for each function.
+
+        Example:
+            >>> from inducta import functions
+            >>> posterior = functions.GP(functions.Matern()).condition([0], [4])
+            >>> posterior.sample([0.5, 1, 2], size=5, rng=0).shape
+            (5, 3)
+        """
         x_new = self._points(x_new)
         draws = self._fit.sample(x_new, _count(size), np.random.default_rng(rng))
         draws += mean_at(self.gp, x_new)
         return draws[0] if size is None else draws
 
     def leave_one_out(self) -> tuple[Array, Array]:
-        """Each y less its prediction from all the others, and that residual's variance."""
+        """How well each observation is predicted from all the others.
+
+        Returns:
+            Each y less that prediction, and the variance of this residual.
+
+        Example:
+            >>> from inducta import functions
+            >>> posterior = functions.GP(functions.Matern(), noise_variance=1).condition([0], [4])
+            >>> print(*posterior.leave_one_out())
+            [4.] [2.]
+        """
         inverse = self._fit.inverse()
         if inverse is None:
             raise InputError(_SINGULAR.format("leave-one-out prediction"))
@@ -128,12 +288,69 @@ class Posterior(Result):
         return weights / diagonal, 1 / diagonal
 
     def summary(self) -> list[Block]:
-        return [f"Posterior of {self.gp}, given {len(self.x):,} observation(s)."]
+        noise = ", each with its own noise" if np.ndim(self.noise_variance) else ""
+        return [f"Posterior of {self.gp}, given {len(self.x):,} observation(s){noise}."]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The prior's settings and the observations, in plain values."""
+        answer = super().to_dict()
+        answer["gp"]["kernel"] = plain(self.gp.kernel.to_settings())
+        return answer
+
+    def plot(self) -> Any:
+        """The observations, the mean and its 95% band, for one input. Returns a figure."""
+        from inducta.report.figures.curves import posterior_figure
+
+        if self.x.ndim > 1 or not len(self.x):
+            raise InputError("A posterior's plot needs one input, and at least one observation.")
+        margin = np.ptp(self.x) / 20 or min(self.gp.kernel.resolution, 1)
+        grid = np.linspace(self.x.min() - margin, self.x.max() + margin, 400)
+        label = str(self.columns[0]) if self.columns else "x"
+        return posterior_figure(self.x, self.y, grid, *self.predict(grid), label=label)
 
     def _points(self, x_new: ArrayLike) -> Array:
-        x_new = checks.points("x_new", x_new)
+        x_new = named_points("x_new", x_new, self.columns)
         checks.same_inputs("x_new", x_new, "x", self.x)
         return x_new
+
+    def _new_noise(self) -> float:
+        if not np.ndim(self.noise_variance):
+            return self.noise_variance
+        if not self.gp.noise_variance:
+            raise InputError(
+                "Each observation had its own noise, so that of a new one is unknown. Give it: "
+                "predict(x_new, noise_variance=...)."
+            )
+        return self.gp.noise_variance
+
+
+def per_point(name: str, values: ArrayLike, count: int) -> Any:
+    """One variance for all points, or an array of one for each."""
+    if not np.ndim(values):
+        return checks.positive(name, values, or_zero=True)
+    array = checks.points(name, values).copy()
+    if array.shape != (count,):
+        raise InputError(f"{name} has shape {array.shape}. Give one, or {count:,}: one a point.")
+    for i in np.flatnonzero(array < 0)[:1]:
+        raise InputError(f"{name}[{i}] must be 0 or more, not {array[i]}.")
+    return array
+
+
+def _refuse_contradictions(x: Array, y: Array, noise: Any) -> None:
+    if np.all(noise):
+        return
+    if np.ndim(noise):
+        x, y = x[noise == 0], y[noise == 0]
+    if len(x) < 2:
+        return
+    order = np.argsort(x, kind="stable") if x.ndim == 1 else np.lexsort(x.T)
+    x, y = x[order], y[order]
+    repeats = (x[1:] == x[:-1]).reshape(len(x) - 1, -1).all(axis=1)
+    for i in np.flatnonzero(repeats & (np.abs(np.diff(y)) > 1e-12 * np.abs(y).max()))[:1]:
+        raise InputError(
+            f"x = {x[i]} has two different y, {y[i]} and {y[i + 1]}, which is impossible "
+            "without noise. Set noise_variance above 0."
+        )
 
 
 def _count(size: int | None) -> int:
@@ -148,18 +365,6 @@ def mean_at(gp: GP, x: Array) -> Array | float:
     if values.shape not in ((1,), (len(x),)):
         raise InputError(f"mean(x) has shape {values.shape}. It must give one number a point.")
     return values
-
-
-def solver(gp: GP, x: Array) -> Dense | StateSpace:
-    """The linear-time path where it applies to points like `x`, and the dense one elsewhere."""
-    kernel = gp.kernel
-    if isinstance(kernel, Matern) and kernel.nu in (0.5, 1.5, 2.5) and x.ndim == 1:
-        scale = kernel.length_scale
-        if isinstance(scale, float):
-            from inducta.functions.statespace.solver import StateSpace
-
-            return StateSpace(int(kernel.nu + 0.5), scale, kernel.variance, gp.noise_variance)
-    return Dense(kernel, gp.noise_variance)
 
 
 def check_gp(gp: object, name: str = "gp") -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,7 +42,24 @@ def _per_input(name: str, values: Any, x: Array) -> Array:
     return np.broadcast_to(values, x.shape[-1])
 
 
-class _Radial(Kernel):
+class _BuiltIn(Kernel):
+    """Stationary, smooth and without a length scale, unless a kernel says otherwise."""
+
+    _lists: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def stationary(self) -> bool:
+        return True
+
+    @property
+    def resolution(self) -> float:
+        return math.inf
+
+    def roughness(self, x: Array) -> tuple[float, Array]:
+        return math.inf, np.zeros(len(x))
+
+
+class _Radial(_BuiltIn):
     """variance × a function of r, the distance in length scales."""
 
     length_scale: Scales
@@ -87,8 +104,16 @@ class _Radial(Kernel):
 class Matern(_Radial):
     """k = variance · 2^(1−ν)/Γ(ν) · zᵛ Kᵥ(z), with z = √(2ν)·|x − x′|/length_scale (Eq. 10).
 
-    Give `order` s, which means ν = s − ½, or `nu`; the default is order 2. With several inputs,
-    `length_scale` may hold one value for each.
+    Args:
+        order: s, which means ν = s − ½: functions have s − 1 derivatives. The default is 2.
+        nu: Any ν above 0, in place of `order`.
+        length_scale: One value, or one for each input.
+        variance: That of the function at a point.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.Matern(order=1)([0], [0, 1]).round(3))
+        [[1.    0.368]]
     """
 
     order: InitVar[int | None] = None
@@ -96,6 +121,7 @@ class Matern(_Radial):
     nu: float = None  # type: ignore[assignment]
     length_scale: Scales = 1.0
     variance: float = 1.0
+    fixed = ("nu",)
 
     def __post_init__(self, order: int | None) -> None:
         if self.nu is None:
@@ -111,7 +137,9 @@ class Matern(_Radial):
     def _settings(self) -> dict[str, Any]:
         settings = super()._settings()
         if self.nu % 1 == 0.5:
-            return {"order": int(settings.pop("nu") + 0.5), **settings}
+            settings.pop("nu", None)
+        else:
+            settings.pop("order", None)
         return settings
 
     def _correlation(self, r: Array) -> Array:
@@ -133,7 +161,17 @@ class Matern(_Radial):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class SquaredExponential(_Radial):
-    """k = variance · exp(−|x − x′|² / (2·length_scale²)), the Matérn kernel's limit as ν → ∞."""
+    """k = variance · exp(−|x − x′|² / (2·length_scale²)), the Matérn kernel's limit as ν → ∞.
+
+    Args:
+        length_scale: One value, or one for each input.
+        variance: That of the function at a point.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.SquaredExponential()([0], [0, 1]).round(3))
+        [[1.    0.607]]
+    """
 
     length_scale: Scales = 1.0
     variance: float = 1.0
@@ -146,8 +184,17 @@ class SquaredExponential(_Radial):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Constant(Kernel):
-    """k = variance: an unknown level."""
+class Constant(_BuiltIn):
+    """k = variance: an unknown level.
+
+    Args:
+        variance: That of the level.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.Constant(variance=4)([0], [0, 9]))
+        [[4. 4.]]
+    """
 
     variance: float = 1.0
     _free = ("variance",)
@@ -160,15 +207,25 @@ class Constant(Kernel):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Linear(Kernel):
+class Linear(_BuiltIn):
     """k = variance · (x − center)·(x′ − center): lines through (center, 0).
 
-    `variance` is that of the slope. Add a `Constant` to free the intercept.
+    Add a `Constant` to free the intercept.
+
+    Args:
+        variance: That of the slope.
+        center: One value, or one for each input. A fit leaves it as it is.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.Linear(center=1)([3], [1, 4]))
+        [[0. 6.]]
     """
 
     variance: float = 1.0
     center: Scales = 0.0
     _free = ("variance",)
+    fixed = ("center",)
 
     def __post_init__(self) -> None:
         center = checks.finite("center", self.center).ravel().tolist()
@@ -188,10 +245,18 @@ class Linear(Kernel):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Periodic(Kernel):
+class Periodic(_BuiltIn):
     """k = variance · exp(−2 sin²(π|x − x′|/period) / length_scale²), on one input.
 
-    `length_scale` has no unit: the smaller it is, the more detail each cycle has.
+    Args:
+        period: The length of a cycle, in the units of x.
+        length_scale: It has no unit: the smaller it is, the more detail each cycle has.
+        variance: That of the function at a point.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.Periodic(period=12)([0], [6, 12]).round(3))
+        [[0.135 1.   ]]
     """
 
     period: float = 1.0
@@ -216,11 +281,52 @@ class Periodic(Kernel):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class SpectralMixture(Kernel):
+class Cosine(_BuiltIn):
+    """k = variance · cos(2π(x − x′)/period): a sine wave of unknown height and phase, on one input.
+
+    Times a Matérn kernel, it is a cycle whose height and phase drift.
+
+    Args:
+        period: The length of a cycle, in the units of x.
+        variance: That of the function at a point.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.Cosine(period=12)([0], [6, 12]).round(3))
+        [[-1.  1.]]
+    """
+
+    period: float = 1.0
+    variance: float = 1.0
+    _free = ("period", "variance")
+
+    def between(self, a: Array, b: Array) -> Array:
+        return self.variance * _turn(self, a, b, self.period).real
+
+    def _derivatives(self, a: Array, b: Array) -> list[Array]:
+        wave = self.variance * _turn(self, a, b, self.period)
+        return [2 * np.pi / self.period * _one_input(self, a - b) * wave.imag, wave.real]
+
+    @property
+    def resolution(self) -> float:
+        return self.period / (2 * math.pi)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class SpectralMixture(_BuiltIn):
     """k = Σ variance · exp(−τ² / (2·length_scale²)) · cos(2π·frequency·τ), with τ = x − x′.
 
-    Wilson and Adams (2013), on one input. Each list has a value for each component; a frequency
-    is in cycles per unit of x.
+    Wilson and Adams (2013), on one input.
+
+    Args:
+        frequencies: One for each component, in cycles per unit of x.
+        length_scales: For each, the distance over which its cycle keeps its phase.
+        variances: That of each.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.SpectralMixture(frequencies=0.5, length_scales=2)([0], [1]).round(3))
+        [[-0.882]]
     """
 
     frequencies: Scales = 1.0

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from inducta.checks import Array
 from inducta.errors import InputError
-from inducta.functions.dense import LEAST_PIVOT, Dense, blocks, whiten
+from inducta.functions.cholesky import blocks, whiten
+from inducta.functions.dense import TOLERANCE, Dense
 from inducta.functions.gp import GP, mean_at
 
 
@@ -31,29 +32,37 @@ class Mismatched:
     learner: GP
 
     def errors(self, designs: Array, probes: Array, weights: Array, sizes: ArrayLike) -> Array:
-        """Σ weight·E(f − f̂)² at a row of `probes`, given the first n of a row of `designs`.
+        """Σ weight·E(f − f̂)² at a row of `probes`, given the first n of a row of `designs`."""
+        belief = Dense(self.learner.kernel, self.learner.noise_variance)
+        out = np.empty((len(designs), designs.shape[1] + 1))
+        for k, (x, nodes) in enumerate(zip(designs, probes, strict=True)):
+            (root,) = belief.nested_roots(x[None])
+            out[k] = self._errors(root, x, nodes, weights)
+            if belief.lacks_noise(x):
+                (raised,) = belief.nested_roots(x[None], floors=2)
+                hidden = (raised.diagonal() > 1.005 * root.diagonal()).any()
+                change = np.abs(self._errors(raised, x, nodes, weights) - out[k])
+                if hidden or (change > TOLERANCE * np.maximum(out[k], out[k, 0])).any():
+                    raise InputError(
+                        "The learner's covariance is numerically singular at these inputs, so its "
+                        "error is not defined. Raise the learner's noise_variance."
+                    )
+        return np.maximum(out[:, np.ravel(sizes)], 0)
+
+    def _errors(self, root: Array, x: Array, nodes: Array, weights: Array) -> Array:
+        """The error after 0, 1, 2, … of the points.
 
         With the learner's K = RRᵀ, f̂ = Σ vᵢwᵢ for v = R⁻¹k and w = R⁻¹y, and point i adds one
         term. So the changes of the error, point by point, come from one factor.
         """
-        gp, learner = self.gp, self.learner
-        belief = Dense(learner.kernel, learner.noise_variance)
-        out = np.zeros((len(designs), designs.shape[1] + 1))
-        for changes, x, nodes in zip(out, designs, probes, strict=True):
-            (root,) = belief.nested_roots(x[None])
-            singular = (root.diagonal() ** 2 < LEAST_PIVOT * learner.kernel.diagonal(x)).any()
-            if singular or belief.resolved(x) < len(x):
-                raise InputError(
-                    "The learner's covariance is numerically singular at these inputs, so its "
-                    "error is not defined. Raise the learner's noise_variance."
-                )
-            data = true_covariance(gp, learner, x, x) + gp.noise_variance * np.eye(len(x))
-            moments = whiten(root, whiten(root, data).T)
-            changes[0] = (gp.kernel.diagonal(nodes) + _offset(gp, learner, nodes) ** 2) @ weights
-            for block in blocks(len(nodes), len(x)):
-                v = whiten(root, learner.kernel(nodes[block], x).T)
-                truth = whiten(root, true_covariance(gp, learner, nodes[block], x).T)
-                pairs = np.tril(moments * ((v * weights[block]) @ v.T))
-                changes[1:] += 2 * (pairs.sum(axis=1) - (v * truth) @ weights[block])
-                changes[1:] -= pairs.diagonal()
-        return np.maximum(out.cumsum(axis=1)[:, np.ravel(sizes)], 0)
+        gp, learner, changes = self.gp, self.learner, np.zeros(len(x) + 1)
+        data = true_covariance(gp, learner, x, x) + gp.noise_variance * np.eye(len(x))
+        moments = whiten(root, whiten(root, data).T)
+        changes[0] = (gp.kernel.diagonal(nodes) + _offset(gp, learner, nodes) ** 2) @ weights
+        for block in blocks(len(nodes), len(x)):
+            v = whiten(root, learner.kernel(nodes[block], x).T)
+            truth = whiten(root, true_covariance(gp, learner, nodes[block], x).T)
+            pairs = np.tril(moments * ((v * weights[block]) @ v.T))
+            changes[1:] += 2 * (pairs.sum(axis=1) - (v * truth) @ weights[block])
+            changes[1:] -= pairs.diagonal()
+        return changes.cumsum()

@@ -9,23 +9,24 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inducta.checks import Array
 from inducta.errors import InputError
-from inducta.functions.dense import Dense
+from inducta.functions import precise
+from inducta.functions.dense import TOLERANCE, Dense
 from inducta.functions.densities import Density
 from inducta.functions.mismatch import Mismatched
+from inducta.functions.solvers import Solver
 from inducta.threads import one_thread
 
-if TYPE_CHECKING:
-    from inducta.functions.statespace.solver import StateSpace
+Progress = Callable[[int, int], None] | None
 
 # Work is counted in steps of the filter, each for eight sizes.
 _BATCH = 500_000
@@ -33,12 +34,12 @@ _MOST_WORK = 10**11
 
 
 def simulate(
-    path: Dense | Mismatched | StateSpace,
+    path: Solver | Mismatched,
     sizes: NDArray[np.int64],
     inputs: Density,
     trials: int,
     rng: np.random.Generator,
-    progress: Callable[[int, int], None] | None,
+    progress: Progress,
 ) -> tuple[Array, Array]:
     """The mean error at each of the sorted `sizes`, and its standard error."""
     most, dense = int(sizes[-1]), isinstance(path, Dense | Mismatched)
@@ -51,29 +52,49 @@ def simulate(
         )
     batches = min(trials, math.ceil(trials * work / _BATCH))
     counts = np.diff(np.arange(batches + 1) * trials // batches)
-    weights = np.full(tests, 1 / tests)
+    seeds, weights = rng.integers(2**63, size=batches), np.full(tests, 1 / tests)
 
-    def run(count: int, seed: int) -> Array:
-        stream = np.random.default_rng(seed)
-        designs = inputs.quantile(stream.random((count, most)))
-        probes = inputs.quantile((np.arange(tests) + stream.random((count, 1))) / tests)
-        return path.errors(designs, probes, weights, sizes)
+    def average(errors: Callable[..., Array]) -> tuple[Array, Array]:
+        def run(count: int, seed: int) -> Array:
+            stream = np.random.default_rng(seed)
+            designs = inputs.quantile(stream.random((count, most)))
+            probes = inputs.quantile((np.arange(tests) + stream.random((count, 1))) / tests)
+            return errors(designs, probes, weights, sizes)
 
-    total, squares, done = np.zeros(len(sizes)), np.zeros(len(sizes)), 0
-    with ExitStack() as stack:
-        # Large matrices are left to the threads of the linear algebra library.
-        threads = 1 if dense and most > 1000 else min(os.cpu_count() or 1, 8)
-        if dense and threads > 1:
-            stack.enter_context(one_thread())
-        pool = ThreadPoolExecutor(threads)
-        stack.callback(pool.shutdown, cancel_futures=True)
-        for errors in pool.map(run, counts, rng.integers(2**63, size=batches)):
-            if not done:
-                first = errors[0]  # Sums about one trial do not cancel.
-            done += len(errors)
-            total += (errors - first).sum(axis=0)
-            squares += np.square(errors - first).sum(axis=0)
-            if progress:
-                progress(done, trials)
+        with ExitStack() as stack:
+            # Large matrices are left to the threads of the linear algebra library.
+            threads = 1 if dense and most > 1000 else min(os.cpu_count() or 1, 8)
+            if dense and threads > 1:
+                stack.enter_context(one_thread())
+            pool = ThreadPoolExecutor(threads)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            return _mean_and_se(pool.map(run, counts, seeds), trials, progress)
+
+    nodes, masses = inputs.grid(100)
+    if isinstance(path, Dense) and path.lacks_noise(nodes):
+        # Floats will do if their bias is within the tolerance, or well within the standard error.
+        bounded = path.bounded_errors
+        (error, doubt), (se, _) = average(lambda *batch: np.stack(bounded(*batch), axis=1))
+        if (doubt <= np.maximum(TOLERANCE * path.kernel.diagonal(nodes) @ masses, se / 4)).all():
+            return error, se
+        bearable = precise.affordable(most, tests)
+        if trials > bearable:
+            fewer = f", or lower trials to {bearable:,}" if bearable > 1 else ""
+            raise precise.rounding_error(fewer if precise.supports(path.kernel) else "")
+    return average(path.errors)
+
+
+def _mean_and_se(batches: Iterable[Array], trials: int, progress: Progress) -> tuple[Array, Array]:
+    total: Any = 0
+    squares: Any = 0
+    done = 0
+    for errors in batches:
+        if not done:
+            first = errors[0]  # Sums about one trial do not cancel.
+        done += len(errors)
+        total += (errors - first).sum(axis=0)
+        squares += np.square(errors - first).sum(axis=0)
+        if progress:
+            progress(done, trials)
     variance = np.maximum(squares - total**2 / trials, 0) / (trials - 1)
     return first + total / trials, np.sqrt(variance / trials)

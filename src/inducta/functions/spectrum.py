@@ -81,7 +81,21 @@ class Spectrum:
 
 
 def eigenvalues(kernel: Kernel, count: int = 50, *, inputs: Density = DEFAULT_INPUTS) -> Array:
-    """The `count` largest eigenvalues of the kernel, largest first; all sum to its variance."""
+    """The `count` largest eigenvalues of the kernel, under a density of inputs.
+
+    Args:
+        kernel: Any kernel.
+        count: How many eigenvalues.
+        inputs: The density.
+
+    Returns:
+        The eigenvalues, largest first. The whole spectrum sums to the kernel's mean variance.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.eigenvalues(functions.Matern(order=1), 3).round(3))
+        [0.187 0.156 0.121]
+    """
     if not isinstance(kernel, Kernel):
         raise InputError(f"eigenvalues needs a kernel, such as gp.kernel, not {kernel!r}.")
     count = checks.whole("count", count, least=1, most=10**7)
@@ -185,7 +199,7 @@ def _within_reach(kernel: Kernel, inputs: Continuous, grids: list[Grid], count: 
 
 def _has_exact_tail(kernel: Kernel, inputs: Continuous) -> bool:
     one_interval = isinstance(inputs, UniformUnion) and len(inputs.support) == 1
-    return one_interval and isinstance(kernel, Matern)
+    return one_interval and type(kernel) is Matern
 
 
 def _extrapolate(grids: list[Grid], decay: float, *, refined: bool) -> tuple[Array, bool]:

@@ -6,9 +6,9 @@ from scipy import special
 
 from inducta import functions
 from inducta.functions.assessment import coverage, evidence, growth, weighing
-from inducta.functions.assessment.newton import differences
 from inducta.functions.assessment.observations import observe
 from inducta.functions.assessment.predictor import Member
+from inducta.functions.newton import differences
 
 
 def sample(n, columns=1, noise=0.4):

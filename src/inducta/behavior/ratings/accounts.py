@@ -15,7 +15,7 @@ from inducta.errors import InputError, choose
 from inducta.functions import GP, Matern
 from inducta.functions.assessment.entropy import MIN_LENGTH
 from inducta.functions.densities import gauss_legendre
-from inducta.functions.gp import solver
+from inducta.functions.solvers import solver
 
 Scores = dict[str, np.ndarray]
 """A score for each trial, by the account's setting."""
@@ -46,7 +46,7 @@ def learned_kernel(displays: Displays) -> Scores:
     variance, scores = displays.signal_variance, np.empty(len(displays))
     scales, noises = np.array([*product(LEARNED_SCALES * displays.inputs.length, LEARNED_NOISES)]).T
     learners = [
-        solver(GP(Matern(order, length_scale=scale), noise_variance=noise), displays.x[0])
+        solver(Matern(order, length_scale=scale), noise, displays.x[0])
         for order in _ORDERS
         for scale, noise in zip(scales, noises, strict=True)
     ]

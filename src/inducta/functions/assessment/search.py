@@ -12,9 +12,9 @@ from inducta.display import Block, Result
 from inducta.errors import InputError
 from inducta.functions.algebra import Kernel, Product, Sum
 from inducta.functions.assessment.describing import describe, factors, terms
-from inducta.functions.assessment.fitting import Fit, climb, rescaled
 from inducta.functions.assessment.observations import Observations, observe, three_digits
 from inducta.functions.assessment.periods import candidate_periods
+from inducta.functions.fitting import Fit, climb, rescaled
 from inducta.functions.gp import GP, Posterior
 from inducta.functions.kernels import Constant, Linear, Matern, Periodic, SpectralMixture
 from inducta.threads import one_thread

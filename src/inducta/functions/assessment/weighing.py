@@ -16,7 +16,7 @@ import numpy as np
 from scipy import special
 
 from inducta.functions.assessment.evidence import Evidence, Terms
-from inducta.functions.assessment.newton import Peak, maximize
+from inducta.functions.newton import Peak, maximize
 from inducta.threads import one_thread
 
 ORDERS = (1, 2, 3)

@@ -17,10 +17,12 @@ from typing import Any
 
 import numpy as np
 
-from inducta.functions.statespace.tracing import exp, frexp, if_less, polynomial, traced
+from inducta.functions.statespace.backend import exp, frexp, if_less, polynomial, sqrt, traced
 
 LEAST_PIVOT = 1e-24
-"""An observation with less variance than this is ignored: its own rounding would pass for news."""
+"""A mean ignores an observation with less variance than this, since the rounding of y is larger."""
+ZERO_PIVOT = 1e-140
+"""A variance, which does not depend on y, ignores only an observation with less than this."""
 
 _FAR = 200.0  # Across this gap the correlation is below 1e-39.
 
@@ -49,7 +51,7 @@ def _unit_lower(factor: Any) -> Any:
     return np.tril(matrix, -1) + _eye(len(matrix))
 
 
-def _inverse(variance: Any, floor: Any = 1e-140) -> Any:
+def _inverse(variance: Any, floor: Any = ZERO_PIVOT) -> Any:
     """1/variance, or 0: what is known exactly already teaches nothing."""
     return if_less(floor, variance, 1 / variance, 0)
 
@@ -92,12 +94,12 @@ def _advance(factor: Any, a: Any, q: Any) -> tuple[Any, Any]:
     return _pack(new), step
 
 
-def _observe(factor: Any, noise: Any) -> tuple[Any, Any, Any]:
+def _observe(factor: Any, noise: Any, least: Any) -> tuple[Any, Any, Any]:
     """The factor after seeing f, 1/S, and the share σ²/S of f's variance that stays.
 
     Infinite noise stands for no observation.
     """
-    precision = _inverse(factor[0] + noise, LEAST_PIVOT)
+    precision = _inverse(factor[0] + noise, least)
     kept = if_less(0.0, precision, noise * precision, 1)
     return np.array([factor[0] * kept, *factor[1:]], dtype=object), precision, kept
 
@@ -109,15 +111,17 @@ def _shrink(triangle: Any, kept: Any) -> Any:
     return matrix
 
 
-def _filter(factor: Any, means: Any, gap: Any, noise: Any, values: Any) -> tuple[Any, ...]:
+def _filter(
+    factor: Any, means: Any, gap: Any, noise: Any, values: Any, least: Any
+) -> tuple[Any, ...]:
     """One step for several series at once: `means` has a row for each of `values`."""
     a, q = _transition(means.shape[1], gap)
     before, step = _advance(factor, a, q)
-    after, precision, kept = _observe(before, noise)
+    after, precision, kept = _observe(before, noise, least)
     means = means @ a.T
-    surprises = values - means[:, 0]
+    innovations = values - means[:, 0]
     gain = _unit_lower(before)[:, 0] * (before[0] * precision)
-    return after, means + np.outer(surprises, gain), before, step, surprises, precision, kept
+    return after, means + np.outer(innovations, gain), before, step, innovations, precision, kept
 
 
 def _root(covariance: Any, floors: Any) -> Any:
@@ -125,7 +129,7 @@ def _root(covariance: Any, floors: Any) -> Any:
     root = np.zeros_like(covariance)
     for i in range(len(root)):
         column = covariance[i:, i] - root[i:] @ root[i]
-        root[i:, i] = column * _inverse(column[0], floors[i] + 1e-290).call("sqrt")
+        root[i:, i] = column * sqrt(_inverse(column[0], floors[i] + 1e-290))
     return root
 
 
@@ -150,26 +154,27 @@ def start_likelihood(shape: Any, values: Any, _lanes: Any) -> Any:
 
 
 @traced
-def likelihood_step(state: Any, gap: Any, rate: Any, noise: Any, values: Any) -> Any:
+def likelihood_step(state: Any, gap: Any, rate: Any, noise: Any, weight: Any, values: Any) -> Any:
     """Add a point to det K (as mantissa and exponent), the least pivot, and each aᵀK⁻¹b."""
     factor, means, (mantissa, exponent, least, *products) = state
-    factor, means, before, _, surprises, precision, _ = _filter(
-        factor, means, gap * rate, noise, values
+    noise = noise * weight
+    factor, means, before, _, innovations, precision, _ = _filter(
+        factor, means, gap * rate, noise, values, LEAST_PIVOT
     )
     pivot = before[0] + noise
     mantissa, shift = frexp(mantissa * pivot)
-    products = _pack(np.outer(surprises * precision, surprises)) + products
+    products = _pack(np.outer(innovations * precision, innovations)) + products
     least = if_less(pivot, least, pivot, least)
     return factor, means, (mantissa, exponent + shift, least, *products)
 
 
 @traced
-def filter_step(factor: Any, mean: Any, gap: Any, noise: Any, value: Any) -> Any:
+def filter_step(factor: Any, mean: Any, gap: Any, noise: Any, value: Any, least: Any) -> Any:
     """The next factor and mean, and the record that the smoother needs of this point."""
-    after, means, before, step, surprises, precision, kept = _filter(
-        factor, mean[None], gap, noise, np.array([value])
+    after, means, before, step, innovations, precision, kept = _filter(
+        factor, mean[None], gap, noise, np.array([value]), least
     )
-    update = (means[0, 0], surprises[0] * precision, precision, kept)
+    update = (means[0, 0], innovations[0] * precision, precision, kept)
     return after, means[0], (step, _diagonal(before), update)
 
 
@@ -190,36 +195,49 @@ def _smoothed(record: Any, information: Any) -> tuple[Any, Any]:
 
 
 @traced
-def smoother_step(record: Any, pull: Any, information: Any) -> Any:
+def smoother_step(record: Any, adjoint: Any, information: Any) -> Any:
     """r and N one point earlier; f's mean and variance; and this point's K⁻¹y and diag K⁻¹."""
     step, before, (mean, weighted, precision, _) = record
     variances, covariance = _smoothed(record, information)
     gain = before[0] * precision
     results = (
-        mean + variances[0] * pull[0],
+        mean + variances[0] * adjoint[0],
         if_less(covariance[0, 0], 0.0, 0, covariance[0, 0]),
-        weighted - gain * pull[0],
+        weighted - gain * adjoint[0],
         precision + gain * gain * information[0],
     )
     information, shrink = _before_observation(record, information)
-    pull = shrink @ pull + _eye(len(pull))[0] * weighted
-    return pull @ step, _carry(information, step), results
+    adjoint = shrink @ adjoint + _eye(len(adjoint))[0] * weighted
+    return adjoint @ step, _carry(information, step), results
 
 
 @traced
-def pass_over(record: Any, reach: Any, information: Any) -> Any:
+def pass_over(record: Any, sensitivity: Any, information: Any) -> Any:
     """Carry N, and the map from the last drawn e to r, back over a point that is not drawn."""
     information, shrink = _before_observation(record, information)
-    return record[0].T @ (shrink @ reach), _carry(information, record[0])
+    return record[0].T @ (shrink @ sensitivity), _carry(information, record[0])
 
 
 @traced
-def pin(record: Any, reach: Any, information: Any) -> Any:
+def pin(record: Any, sensitivity: Any, information: Any) -> Any:
     """`pass_over` for a point that is drawn, and its link (B, C): e = B·(last e) + C·normal."""
     variances, covariance = _smoothed(record, information)
-    link = variances[:, None] * reach, _root(covariance, variances * 1e-14)
+    link = variances[:, None] * sensitivity, _root(covariance, variances * 1e-14)
     known = np.diag(np.array([_inverse(variance) for variance in variances], dtype=object))
     return record[0].T @ known, _carry(_pack(known), record[0]), link
+
+
+@traced
+def expose(record: Any, sensitivity: Any, information: Any) -> Any:
+    """`pass_over` for a point whose covariances are wanted, and its link (B, b, v).
+
+    The covariance of f here with f at a later point is v·b[0], once that point's b has been
+    carried here by each B between them.
+    """
+    variances, _ = _smoothed(record, information)
+    own = _eye(len(variances))[0] - _symmetric(information)[0] * variances[0]
+    link = sensitivity, own, variances[0]
+    return record[0].T, _carry(information, record[0]), link
 
 
 @traced
@@ -256,10 +274,10 @@ def error_step(state: Any, move: Any, weight: Any) -> Any:
 
 
 @traced
-def error_update(state: Any, noise: Any, rank: Any, size: Any) -> Any:
+def error_update(state: Any, noise: Any, rank: Any, size: Any, least: Any) -> Any:
     """Observe the point that `error_step` has reached, in the lanes where rank < size."""
     factor, moment, (error,) = state
-    factor, precision, kept = _observe(factor, if_less(rank, size, noise, math.inf))
+    factor, precision, kept = _observe(factor, if_less(rank, size, noise, math.inf), least)
     return factor, _carry(moment, _shrink(factor, kept)), (error - moment[0] * precision,)
 
 
@@ -270,8 +288,8 @@ def gain_step(record: Any, left: Any, right: Any, information: Any, weight: Any)
     `left` is `error_step`'s M at this point; `right` is its like for the later points.
     """
     variances, covariance = _smoothed(record, information)
-    reach = _eye(len(variances))[0] - _symmetric(information)[0] * variances[0]
-    total = reach @ _symmetric(left) @ reach + variances[0] * variances[0] * right[0]
+    sensitivity = _eye(len(variances))[0] - _symmetric(information)[0] * variances[0]
+    total = sensitivity @ _symmetric(left) @ sensitivity + variances[0] * variances[0] * right[0]
     information, shrink = _before_observation(record, information)
-    right = _carry(right + _pack(np.outer(reach * weight, reach)), shrink @ record[0])
+    right = _carry(right + _pack(np.outer(sensitivity * weight, sensitivity)), shrink @ record[0])
     return right, _carry(information, record[0]), total, covariance[0, 0]

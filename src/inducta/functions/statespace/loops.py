@@ -1,52 +1,41 @@
 """The compiled passes along sorted inputs, for a process of unit variance. None checks its input.
 
 Each is compiled for an order when first called with it. `rate` is 2√(2ν)/ℓ. Where a pass takes
-`y`, NaN marks a point that is not observed.
+`y`, NaN marks a point that is not observed. `noises` and `weights` of the noise hold one value for
+each point, or one for all.
 """
 
-import zlib
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 
-from inducta.functions.statespace import kalman, tracing
-from inducta.functions.statespace.tracing import WIDTH, floats_in, gather, load, store, zero_lanes
-
-_INLINED = zlib.crc32(b"".join(Path(str(part.__file__)).read_bytes() for part in (kalman, tracing)))
-
-
-def compiled(loop: Callable[..., Any]) -> Any:
-    """Compile on first use, and cache on disk.
-
-    Numba watches only this file, so the cached name also changes with the code that is inlined.
-    """
-    loop.__qualname__ += f"_{_INLINED:08x}"
-    return numba.njit(loop, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+from inducta.compiled import compiled
+from inducta.functions.statespace import kalman
+from inducta.functions.statespace.backend import WIDTH, floats_in, gather, load, store, zero_lanes
+from inducta.functions.statespace.kalman import LEAST_PIVOT, ZERO_PIVOT
 
 
 @compiled
-def likelihood(shape: Any, x: Any, y: Any, rate: float, noise: float) -> Any:
+def likelihood(shape: Any, x: Any, y: Any, rate: float, noises: Any) -> Any:
     """det K as mantissa and exponent, its least pivot, and yᵀK⁻¹y."""
     state = kalman.start_likelihood(shape, (0.0,), 0.0)
-    last = -np.inf
+    last, step = -np.inf, int(len(noises) > 1)
     for i in range(len(x)):
-        state = kalman.likelihood_step(state, x[i] - last, rate, noise, (y[i],))
+        state = kalman.likelihood_step(state, x[i] - last, rate, noises[i * step], 1.0, (y[i],))
         last = x[i]
     return state[2]
 
 
 @compiled
 def likelihood_stretches(
-    shape: Any, x: Any, y: Any, rate: float, noise: float, stride: int, out: Any
+    shape: Any, x: Any, y: Any, rate: float, noises: Any, stride: int, out: Any
 ) -> None:
     """`likelihood` on `WIDTH` overlapping stretches at once, which start `stride` points apart.
 
     Writes their states where the overlap with the stretch before ends, and at their own ends.
     """
-    overlap = len(x) - WIDTH * stride
+    overlap, step = len(x) - WIDTH * stride, int(len(noises) > 1)
     state = kalman.start_likelihood(shape, (0.0,), zero_lanes())
     last = kalman.difference(zero_lanes(), np.inf)
     for i in range(overlap + stride):
@@ -54,34 +43,44 @@ def likelihood_stretches(
             store(out, 0, state)
         here = gather(x, i, stride)
         gap, last = kalman.difference(here, last), here
-        state = kalman.likelihood_step(state, gap, rate, noise, (gather(y, i, stride),))
+        noise = gather(noises, i * step, stride * step)
+        state = kalman.likelihood_step(state, gap, rate, noise, 1.0, (gather(y, i, stride),))
     store(out, 1, state)
 
 
 @compiled
-def likelihoods(shape: Any, x: Any, y: Any, rates: Any, noises: Any, out: Any) -> None:
-    """`likelihood`, then 1ᵀK⁻¹y and 1ᵀK⁻¹1, for `WIDTH` settings at a time."""
-    lanes = zero_lanes()
-    for group in range(len(rates) // WIDTH):
-        rate, noise = load(rates, group, lanes), load(noises, group, lanes)
-        state = kalman.start_likelihood(shape, (0.0, 0.0), lanes)
-        last = -np.inf
-        for i in range(len(x)):
-            state = kalman.likelihood_step(state, x[i] - last, rate, noise, (y[i], 1.0))
-            last = x[i]
-        store(out, group, state[2])
+def likelihoods(
+    shape: Any, x: Any, y: Any, weights: Any, ends: Any, rates: Any, noises: Any, out: Any
+) -> None:
+    """`likelihood`, then 1ᵀK⁻¹y and 1ᵀK⁻¹1, for `WIDTH` settings at a time.
+
+    The points are several data sets, one after another, which stop at `ends`.
+    """
+    lanes, groups, step = zero_lanes(), len(rates) // WIDTH, int(len(weights) > 1)
+    for k in range(len(ends)):
+        for group in range(groups):
+            rate, noise = load(rates, group, lanes), load(noises, group, lanes)
+            state = kalman.start_likelihood(shape, (0.0, 0.0), lanes)
+            last = -np.inf
+            for i in range(ends[k - 1] if k else 0, ends[k]):
+                weight = weights[i * step]
+                state = kalman.likelihood_step(state, x[i] - last, rate, noise, weight, (y[i], 1.0))
+                last = x[i]
+            store(out, k * groups + group, state[2])
 
 
 @compiled
-def forward(shape: Any, x: Any, y: Any, rate: float, noise: float, records: Any) -> None:
+def forward(
+    shape: Any, x: Any, y: Any, rate: float, noises: Any, least: float, records: Any
+) -> None:
     """Filter, and keep a record of each point."""
     mean, factor, _ = kalman.zeros(shape, 0.0)
-    last = -np.inf
+    last, step = -np.inf, int(len(noises) > 1)
     for i in range(len(x)):
         seen = y[i] == y[i]
-        factor, mean, record = kalman.filter_step(
-            factor, mean, (x[i] - last) * rate, noise if seen else np.inf, y[i] if seen else 0.0
-        )
+        noise, value = noises[i * step] if seen else np.inf, y[i] if seen else 0.0
+        gap = (x[i] - last) * rate
+        factor, mean, record = kalman.filter_step(factor, mean, gap, noise, value, least)
         store(records, i, record)
         last = x[i]
 
@@ -89,11 +88,13 @@ def forward(shape: Any, x: Any, y: Any, rate: float, noise: float, records: Any)
 @compiled
 def smooth(shape: Any, records: Any, wanted: Any, first: int, out: Any) -> None:
     """Write two of `smoother_step`'s results, from `first` on, for each wanted point."""
-    pull, information, square = kalman.zeros(shape, 0.0)
-    like = (square, pull, (0.0, 0.0, 0.0, 0.0))
+    adjoint, information, square = kalman.zeros(shape, 0.0)
+    like = (square, adjoint, (0.0, 0.0, 0.0, 0.0))
     j = out.shape[1]
     for i in range(len(records) - 1, -1, -1):
-        pull, information, results = kalman.smoother_step(load(records, i, like), pull, information)
+        adjoint, information, results = kalman.smoother_step(
+            load(records, i, like), adjoint, information
+        )
         if wanted[i]:
             j -= 1
             out[0, j], out[1, j] = results[first], results[first + 1]
@@ -102,17 +103,33 @@ def smooth(shape: Any, records: Any, wanted: Any, first: int, out: Any) -> None:
 @compiled
 def posterior_links(shape: Any, records: Any, wanted: Any, links: Any) -> None:
     """The posterior at the wanted points as a Markov chain, from the last point to the first."""
-    vector, information, reach = kalman.zeros(shape, 0.0)
-    like = (reach, vector, (0.0, 0.0, 0.0, 0.0))
+    vector, information, sensitivity = kalman.zeros(shape, 0.0)
+    like = (sensitivity, vector, (0.0, 0.0, 0.0, 0.0))
     j = 0
     for i in range(len(records) - 1, -1, -1):
         record = load(records, i, like)
         if wanted[i]:
-            reach, information, link = kalman.pin(record, reach, information)
+            sensitivity, information, link = kalman.pin(record, sensitivity, information)
             store(links, j, link)
             j += 1
         else:
-            reach, information = kalman.pass_over(record, reach, information)
+            sensitivity, information = kalman.pass_over(record, sensitivity, information)
+
+
+@compiled
+def covariance_links(shape: Any, records: Any, wanted: Any, links: Any) -> None:
+    """`expose`'s link for each wanted point, from the last to the first."""
+    vector, information, sensitivity = kalman.zeros(shape, 0.0)
+    like = (sensitivity, vector, (0.0, 0.0, 0.0, 0.0))
+    j = 0
+    for i in range(len(records) - 1, -1, -1):
+        record = load(records, i, like)
+        if wanted[i]:
+            sensitivity, information, link = kalman.expose(record, sensitivity, information)
+            store(links, j, link)
+            j += 1
+        else:
+            sensitivity, information = kalman.pass_over(record, sensitivity, information)
 
 
 @numba.njit(inline="always")
@@ -172,7 +189,8 @@ def errors(
             for group in range(groups):
                 state = kalman.error_step(load(states, group, start), move, weight)
                 if i < sizes[(group + 1) * WIDTH - 1]:
-                    state = kalman.error_update(state, noise, float(i), load(sizes, group, lanes))
+                    size = load(sizes, group, lanes)
+                    state = kalman.error_update(state, noise, float(i), size, ZERO_PIVOT)
                 store(states, group, state)
         for group in range(groups):
             store(out, k * groups + group, load(states, group, start)[2])
@@ -192,7 +210,7 @@ def gains(
         move = kalman.transition(shape, (x[i] - last) * rate)
         state = kalman.error_step(state, move, weights[i])
         if weights[i] == 0:
-            state = kalman.error_update(state, noise, 0.0, 1.0)
+            state = kalman.error_update(state, noise, 0.0, 1.0, LEAST_PIVOT)
         store(lefts, i, state[1])
         last = x[i]
     right, information = triangle, triangle

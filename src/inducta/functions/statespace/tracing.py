@@ -11,7 +11,7 @@ Loops hold vectors and matrices as (nested) tuples; traced functions see them as
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,8 @@ from numba.core import cgutils
 from numba.core.datamodel import default_manager
 from numba.extending import intrinsic, models, register_model
 
-WIDTH = 8
+from inducta.functions.statespace.plain import WIDTH, polynomial
+
 _DOUBLE = ir.DoubleType()
 _VECTOR = ir.VectorType(_DOUBLE, WIDTH)
 
@@ -100,13 +101,9 @@ def if_less(left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     return Value(builder, builder.select(builder.fcmp_ordered("<", a, b), yes, no))
 
 
-def polynomial(x: Any, coefficients: Sequence[Any]) -> Any:
-    """Σ cₖxᵏ by Estrin's scheme, whose steps do not wait for one another."""
-    if len(coefficients) == 1:
-        return coefficients[0]
-    padded = [*coefficients, 0]
-    pairs = zip(padded[::2], padded[1::2], strict=False)
-    return polynomial(x * x, [low + high * x for low, high in pairs])
+def sqrt(x: Value) -> Value:
+    """The square root."""
+    return x.call("sqrt")
 
 
 def _power_of_two(exponent: Value) -> Value:
@@ -179,8 +176,10 @@ def traced(function: Callable[..., Any]) -> Any:
 
 def _address(context: Any, builder: Any, signature: Any, codes: Any, kind: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, codes[0]).data
-    pointer = builder.bitcast(data, context.get_value_type(kind).as_pointer())
-    return builder.gep(pointer, [codes[1]])
+    # Numba may still hand out a typed pointer, which llvmlite's casts take for an opaque one and
+    # leave as it is. A choice has the type of its first option, and compiles to nothing.
+    pointer = builder.select(cgutils.false_bit, ir.PointerType()(None), data)
+    return builder.gep(pointer, [codes[1]], source_etype=context.get_value_type(kind))
 
 
 @intrinsic
@@ -205,7 +204,8 @@ def load(context: Any, array: Any, index: Any, like: Any) -> Any:
     """Read what `store` wrote."""
 
     def generate(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
-        return builder.load(_address(context, builder, signature, codes, like), align=8)
+        pointer = _address(context, builder, signature, codes, like)
+        return builder.load(pointer, align=8, typ=context.get_value_type(like))
 
     return like(array, types.intp, like), generate
 
@@ -217,8 +217,9 @@ def gather(context: Any, array: Any, start: Any, stride: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, codes: Any) -> Any:
         lanes, pointer = _VECTOR(None), _address(context, builder, signature, codes, types.float64)
         for lane in range(WIDTH):
-            lanes = builder.insert_element(lanes, builder.load(pointer), ir.IntType(32)(lane))
-            pointer = builder.gep(pointer, [codes[2]])
+            value = builder.load(pointer, typ=_DOUBLE)
+            lanes = builder.insert_element(lanes, value, ir.IntType(32)(lane))
+            pointer = builder.gep(pointer, [codes[2]], source_etype=_DOUBLE)
         return lanes
 
     return _LANES(array, types.intp, types.intp), generate

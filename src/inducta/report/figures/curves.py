@@ -1,4 +1,4 @@
-"""Learning curves and eigenvalue spectra."""
+"""Learning curves, posteriors and eigenvalue spectra."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -66,6 +66,24 @@ def curves_figure(
     target = "a new observation" if include_noise else "the function"
     axes.set(xlabel="Number of examples, n", ylabel=f"Mean squared error in {target}")
     return _finish(figure, axes, title)
+
+
+@styled
+def posterior_figure(
+    x: ArrayLike, y: ArrayLike, grid: Any, mean: Any, variance: Any, *, label: str = "x"
+) -> Figure:
+    """Observations, with the posterior mean of the function on a grid and its 95% band."""
+    figure = Figure(figsize=(7, 4.3))
+    axes, margin = figure.add_subplot(), 1.96 * np.sqrt(variance)
+    many = np.size(x) > 500
+    dots: Any = {"markersize": 1.5 if many else 4, "alpha": 0.3 if many else 1, "rasterized": many}
+    axes.plot(x, y, "o", color="0.25", label="Observed", **dots)
+    axes.plot(grid, mean, color=COLORS[0], label="Posterior mean")
+    band: Any = {"color": COLORS[0], "alpha": 0.2, "linewidth": 0}
+    axes.fill_between(grid, mean - margin, mean + margin, label="95% band of the function", **band)
+    axes.set(xlabel=literal(label), ylabel="y")
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
 
 
 @styled

@@ -1,8 +1,8 @@
-"""Newton's method for a few parameters, when many points cost little more than one."""
+"""Newton's method in two forms: by differences of many points at once, and by scoring."""
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,15 +54,55 @@ def maximize(
     return peak
 
 
+class Ascent(NamedTuple):
+    """Where `ascend` stopped: the point, the value and details there, and the last information."""
+
+    point: np.ndarray
+    value: float
+    information: np.ndarray
+    details: Any
+
+
+Scored = Callable[[np.ndarray], tuple[float, Callable[[], tuple[np.ndarray, np.ndarray]], Any]]
+"""Takes a point. Gives the value, a call for the gradient and the information, and any details."""
+
+
+def ascend(objective: Scored, start: np.ndarray, *, tolerance: float, longest_step: Any) -> Ascent:
+    """Damped steps of Fisher scoring, until one gains less than `tolerance`.
+
+    The information copes with one parameter, such as a period, being far sharper than the others.
+    """
+    point, damping, information = start, 0.4, np.zeros((len(start), len(start)))
+    value, score, details = objective(point)
+    for _ in range(100):
+        if value == -np.inf:
+            break
+        gradient, information = score()
+        for _ in range(8):
+            step = np.linalg.solve(information + damping * np.eye(len(point)), gradient)
+            step = step.clip(-longest_step, longest_step)
+            trial = objective(point + step)
+            if trial[0] > value:
+                break
+            damping = 8 * damping + 0.1
+        else:
+            break
+        point, gain, damping = point + step, trial[0] - value, max(damping / 4, 1e-4)
+        value, score, details = trial
+        if gain < tolerance:
+            break
+    return Ascent(point, value, information, details)
+
+
 def differences(f: Batched, point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """The value, the gradient and the upper triangle of minus the Hessian, in one call of `f`."""
     p = len(point)
     stencil, (i, j) = _stencil(p)
     values = f(point + stencil)
     up, down = values[1:].reshape(2, -1)
-    bends = (2 * values[0] - up - down) / _H**2
-    hessian = np.diag(bends[:p])
-    hessian[i, j] = (bends[p:] - bends[i] - bends[j]) / 2
+    curvatures = (2 * values[0] - up - down) / _H**2
+    hessian = np.diag(curvatures[:p])
+    hessian[i, j] = (curvatures[p:] - curvatures[i] - curvatures[j]) / 2
     return float(values[0]), (up[:p] - down[:p]) / (2 * _H), hessian
 
 
