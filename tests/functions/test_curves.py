@@ -78,13 +78,15 @@ def test_no_noise_and_tiny_gaps():
     assert error == pytest.approx(expected, rel=1e-6)
 
 
-@pytest.mark.parametrize("kernel", [Matern(3), Matern(nu=1.2)], ids=repr)
-def test_curves_without_noise_fall_and_stay_positive(kernel):
+@pytest.mark.parametrize(
+    ("kernel", "high", "gain"), [(Matern(3), 1e-3, 10), (Matern(nu=1.2), 2e-2, 2)]
+)
+def test_curves_without_noise_fall_and_stay_positive(kernel, high, gain):
     errors = learning_curve(GP(kernel), range(1, 81), trials=100, rng=0)["error"]
     assert (np.diff(errors) < 0).all()
-    assert 0 < errors.iloc[-1] < 2e-2
-    assert learning_curve(GP(kernel), 80, design="directed")["error"][0] < errors.iloc[-1] / 2
-    assert 0 <= generalization_error(GP(kernel), np.linspace(0, 10, 50)) < 1e-2
+    assert 0 < errors.iloc[-1] < high
+    assert learning_curve(GP(kernel), 80, design="directed")["error"][0] < errors.iloc[-1] / gain
+    assert 0 <= generalization_error(GP(kernel), np.linspace(0, 10, 50)) < high / gain
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,9 @@ def _sizes(n: ArrayLike, most: int) -> Sizes:
 
 def _path(gp: GP, learner: GP, x: Array, most: int) -> Solver | Mismatched:
     """What computes errors for up to `most` points like `x`; too many are refused at once."""
-    path = solver(gp.kernel, gp.noise_variance, x) if learner == gp else Mismatched(gp, learner)
+    path: Solver | Mismatched = Mismatched(gp, learner)
+    if learner == gp:
+        path = solver(gp.kernel, gp.noise_variance, x, most)
     if isinstance(path, Dense | Mismatched):
         check_size(most)
     return path

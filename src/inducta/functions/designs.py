@@ -16,7 +16,7 @@ from inducta.functions.densities import (
     points_from,
 )
 from inducta.functions.gp import GP, check_gp
-from inducta.functions.solvers import solver
+from inducta.functions.solvers import SumSolver, solver
 
 DESIGNS = ("random", "equidistant", "directed")
 _MOST_DIRECTED = 5000
@@ -25,7 +25,24 @@ _MOST_DIRECTED = 5000
 def design_inputs(
     gp: GP, n: int, *, design: str = "random", inputs: Density = DEFAULT_INPUTS, rng: Seed = None
 ) -> Array:
-    """The `n` inputs of a design. A directed one depends on `gp`, and a random one on `rng`."""
+    """The `n` inputs of a design. A directed one depends on `gp`, and a random one on `rng`.
+
+    Args:
+        gp: The learner.
+        n: How many inputs.
+        design: One of `DESIGNS`.
+        inputs: Their density.
+        rng: A seed or a NumPy generator.
+
+    Returns:
+        The inputs; for a directed design, in the order chosen.
+
+    Example:
+        >>> from inducta import functions
+        >>> gp = functions.GP(functions.Matern())
+        >>> print(functions.design_inputs(gp, 3, design="equidistant"))
+        [ 0.  5. 10.]
+    """
     n = checks.whole("n", n)
     check_density(inputs)
     if choose("design", design, DESIGNS) == "directed":
@@ -39,13 +56,28 @@ def next_inputs(gp: GP, x: ArrayLike, count: int = 1, *, inputs: Density = DEFAU
     Each is the one that cuts the generalisation error (Eq. 6) most, given those before it: it
     maximises ∫ Cov(f(c), f(x′))² p(x′) dx′ / (Var f(c) + σ²) over a fine grid of candidates c
     from the density (Cohn, Ghahramani and Jordan 1996). The outputs do not matter.
+
+    Args:
+        gp: The learner.
+        x: The points observed so far.
+        count: How many inputs to choose.
+        inputs: The density of the inputs at which the error counts, and of the candidates.
+
+    Returns:
+        The inputs, in the order chosen.
+
+    Example:
+        >>> from inducta import functions
+        >>> gp = functions.GP(functions.Matern(length_scale=3), noise_variance=0.1)
+        >>> print(functions.next_inputs(gp, [0, 10]).round(1))
+        [5.]
     """
     check_gp(gp)
     x = points_from(inputs, x, gp.columns)
     count = checks.whole("The number of directed inputs", count, most=_MOST_DIRECTED)
     path = solver(gp.kernel, gp.noise_variance, x)
-    dense = isinstance(path, Dense)
-    if dense:
+    dense = isinstance(path, Dense | SumSolver)  # They choose from the candidates' covariance.
+    if isinstance(path, Dense):
         check_size(len(x))
     origin, inputs = inputs.centered() if gp.kernel.stationary else (0.0, inputs)
     x = x - origin

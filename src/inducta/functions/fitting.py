@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +16,13 @@ from inducta.errors import InputError
 from inducta.functions import newton
 from inducta.functions.algebra import Kernel, Product, Sum
 from inducta.functions.cholesky import DenseLikelihood, cholesky
+from inducta.functions.components import components, markov_order
 from inducta.functions.dense import Dense
 from inducta.functions.frames import column_names
 from inducta.functions.gp import GP, per_point
 from inducta.functions.kernels import Matern, Periodic
 from inducta.functions.likelihood import Profile
-from inducta.functions.solvers import markov_order
+from inducta.functions.solvers import long_sum, solver
 from inducta.threads import one_thread
 
 _LEAST_RATIO = 1e-10
@@ -135,8 +137,10 @@ def _start(x: Array, y: Array, kernel: Kernel, mean: float | None, weights: Any)
     ]
 
     def log_likelihood(gp: GP) -> float:
-        matrix = Dense(gp.kernel, gp.noise_variance * weights).covariance(x)
-        return DenseLikelihood(cholesky(matrix), y, mean).log_likelihood
+        path = solver(gp.kernel, gp.noise_variance * weights, x)
+        if isinstance(path, Dense):
+            return DenseLikelihood(cholesky(path.covariance(x)), y, mean).log_likelihood
+        return path.log_likelihood(x, y - (y.mean() if mean is None else mean)) or -np.inf
 
     return max(starts, key=log_likelihood)
 
@@ -190,9 +194,13 @@ def climb(
 ) -> Fit:
     """The nearest maximum in the log parameters, to within a gain of `tolerance` a step."""
 
+    # Each pass of the filter gives one derivative, so it pays later than for a posterior.
+    linear_time = long_sum(start.kernel, x, len(x) // 2)
+    extremes = np.array([x.min(), x.max()]) if linear_time else x
+
     def model(logs: Array) -> GP:
         kernel = start.kernel.with_parameters(np.exp(logs[:-1]))
-        floor = _LEAST_RATIO * kernel.diagonal(x).max()
+        floor = _LEAST_RATIO * kernel.diagonal(extremes).max()
         return GP(kernel, noise_variance=np.exp(logs[-1]) + floor)
 
     def covariance(logs: Array) -> tuple[Array, Derivatives]:
@@ -210,6 +218,19 @@ def climb(
     # A long step in a period would land on an unrelated peak.
     names = [*start.kernel.parameters, "noise"]
     longest = np.array([0.03 if "period" in name or "frequenc" in name else 2.0 for name in names])
+    if linear_time:
+        from inducta.functions.statespace.sums import scored_likelihood
+
+        order = np.argsort(x)
+        weights = np.full(len(x), noise_weights)[order]
+
+        def filter_model(logs: Array) -> tuple[Any, Array]:
+            gp = model(logs)
+            return components(gp.kernel), gp.noise_variance * weights
+
+        objective = partial(scored_likelihood, filter_model, x=x[order], y=y[order], mean=mean)
+        top = newton.ascend(objective, logs, tolerance=tolerance, longest_step=longest)
+        return Fit(replace(model(top.point), mean=top.details), top.value)
     top = maximize_likelihood(
         covariance, y, logs, mean=mean, tolerance=tolerance, longest_step=longest
     )

@@ -20,10 +20,11 @@ from numpy.typing import NDArray
 from inducta.checks import Array
 from inducta.errors import InputError
 from inducta.functions import precise
-from inducta.functions.dense import TOLERANCE, Dense
+from inducta.functions.components import states
+from inducta.functions.dense import DENSE_LIMIT, TOLERANCE, Dense
 from inducta.functions.densities import Density
 from inducta.functions.mismatch import Mismatched
-from inducta.functions.solvers import Solver
+from inducta.functions.solvers import Solver, SumSolver
 from inducta.threads import one_thread
 
 Progress = Callable[[int, int], None] | None
@@ -31,6 +32,18 @@ Progress = Callable[[int, int], None] | None
 # Work is counted in steps of the filter, each for eight sizes.
 _BATCH = 500_000
 _MOST_WORK = 10**11
+
+
+def _work(path: Solver | Mismatched, sizes: NDArray[np.int64]) -> tuple[int, int]:
+    """The number of test points in a trial, and the trial's work."""
+    most = int(sizes[-1])
+    tests = max(48, 2 * most // 3)
+    if isinstance(path, Dense | Mismatched):
+        tests = min(tests, 1024)
+        return tests, (most + tests) * (10 + most + most**2 // 1000)
+    if isinstance(path, SumSolver):
+        return tests, int(np.sum(sizes + tests + 500)) * (40 + states(path.parts) ** 2 // 4)
+    return tests, (most + tests) * (3 + len(sizes) // 8)
 
 
 def simulate(
@@ -42,9 +55,13 @@ def simulate(
     progress: Progress,
 ) -> tuple[Array, Array]:
     """The mean error at each of the sorted `sizes`, and its standard error."""
-    most, dense = int(sizes[-1]), isinstance(path, Dense | Mismatched)
-    tests = max(48, min(2 * most // 3, 1024 if dense else most))
-    work = (most + tests) * (10 + most + most**2 // 1000 if dense else 3 + len(sizes) // 8)
+    most, (nodes, masses) = int(sizes[-1]), inputs.grid(100)
+    if isinstance(path, SumSolver) and most <= DENSE_LIMIT:
+        # One Cholesky factor serves every size, where the filter of a sum passes once for each.
+        matrices = Dense(path.kernel, path.noise_variance)
+        if matrices.lacks_noise(nodes) or _work(matrices, sizes)[1] < _work(path, sizes)[1]:
+            path = matrices
+    dense, (tests, work) = isinstance(path, Dense | Mismatched), _work(path, sizes)
     if trials * work > _MOST_WORK:
         raise InputError(
             f"{trials:,} trials of up to {most:,} points are too many. Lower trials to at most "
@@ -70,7 +87,6 @@ def simulate(
             stack.callback(pool.shutdown, cancel_futures=True)
             return _mean_and_se(pool.map(run, counts, seeds), trials, progress)
 
-    nodes, masses = inputs.grid(100)
     if isinstance(path, Dense) and path.lacks_noise(nodes):
         # Floats will do if their bias is within the tolerance, or well within the standard error.
         bounded = path.bounded_errors

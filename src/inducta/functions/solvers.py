@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,8 +10,10 @@ from numpy.typing import ArrayLike
 
 from inducta.checks import Array
 from inducta.functions.algebra import Kernel
-from inducta.functions.dense import Dense
-from inducta.functions.kernels import Matern
+from inducta.functions.components import Component, components, markov_order, states
+from inducta.functions.dense import DENSE_LIMIT, Dense
+
+_FEW = 200  # A dense matrix of this many points takes under a millisecond, and no compiler.
 
 
 class Conditioned(Protocol):
@@ -36,17 +39,30 @@ class Solver(Protocol):
     def choose(self, x: Array, nodes: Array, weights: Array, count: int) -> list[int]: ...
 
 
-def markov_order(kernel: Kernel) -> int | None:
-    """The order of a Matérn kernel on one input that the Kalman filter takes; else None."""
-    if type(kernel) is Matern and isinstance(kernel.length_scale, float):
-        return int(kernel.nu + 0.5) if kernel.nu in (0.5, 1.5, 2.5) else None
-    return None
+@dataclass(frozen=True, eq=False)
+class SumSolver:
+    """What callers know of the solver for sums, without importing its compiler."""
+
+    kernel: Kernel
+    parts: list[Component]
+    noise_variance: Any
 
 
-def solver(kernel: Kernel, noise_variance: Any, x: Array) -> Solver:
-    """The solver for points like `x`. The noise is one variance, or one for each point."""
-    if x.ndim == 1 and (order := markov_order(kernel)):
+def long_sum(kernel: Kernel, x: Array, size: int) -> list[Component] | None:
+    """The kernel's components, if for `size` points like `x` they beat a dense matrix."""
+    parts = components(kernel) if x.ndim == 1 and size > _FEW else None
+    return parts if parts and size > min(_FEW + states(parts) ** 2 / 16, DENSE_LIMIT) else None
+
+
+def solver(kernel: Kernel, noise_variance: Any, x: Array, size: int | None = None) -> Solver:
+    """The solver for `x`, or for `size` points like it. The noise is one variance, or one each."""
+    if x.ndim == 1 and markov_order(kernel):
         from inducta.functions.statespace.solver import StateSpace
 
-        return StateSpace(order, kernel.length_scale, kernel.variance, noise_variance)  # type: ignore[attr-defined]
+        ((order, length_scale, variance, _),) = components(kernel) or ()
+        return StateSpace(order, length_scale, variance, noise_variance)
+    if parts := long_sum(kernel, x, len(x) if size is None else size):
+        from inducta.functions.statespace.sums import StateSpaceSum
+
+        return StateSpaceSum(kernel, parts, noise_variance)
     return Dense(kernel, noise_variance)

@@ -27,11 +27,13 @@ ZERO_PIVOT = 1e-140
 _FAR = 200.0  # Across this gap the correlation is below 1e-39.
 
 
-def _pack(matrix: Any) -> Any:
+def pack(matrix: Any) -> Any:
+    """A symmetric matrix's lower triangle."""
     return matrix[np.tril_indices(len(matrix))]
 
 
-def _symmetric(packed: Any) -> Any:
+def unpack(packed: Any) -> Any:
+    """The symmetric matrix of a lower triangle."""
     d = math.isqrt(2 * len(packed))
     matrix = np.empty((d, d), dtype=object)
     matrix[np.tril_indices(d)] = matrix.T[np.tril_indices(d)] = packed
@@ -43,11 +45,11 @@ def _eye(d: int) -> Any:
 
 
 def _diagonal(factor: Any) -> Any:
-    return _symmetric(factor).diagonal()
+    return unpack(factor).diagonal()
 
 
 def _unit_lower(factor: Any) -> Any:
-    matrix = _symmetric(factor)
+    matrix = unpack(factor)
     return np.tril(matrix, -1) + _eye(len(matrix))
 
 
@@ -58,10 +60,11 @@ def _inverse(variance: Any, floor: Any = ZERO_PIVOT) -> Any:
 
 def _carry(packed: Any, step: Any) -> Any:
     """stepᵀ M step."""
-    return _pack(step.T @ (_symmetric(packed) @ step))
+    return pack(step.T @ (unpack(packed) @ step))
 
 
-def _transition(d: int, gap: Any) -> tuple[Any, Any]:
+def transition_matrices(d: int, gap: Any) -> tuple[Any, Any]:
+    """A and Q for order d."""
     u = if_less(gap, _FAR, gap, _FAR)
     decay, top = exp(u * -0.5), 2 * d - 1
     powers = [1]
@@ -91,7 +94,7 @@ def _advance(factor: Any, a: Any, q: Any) -> tuple[Any, Any]:
             new[j, i] = (mixing[j] @ mixed + step[j] @ weighted) * _inverse(new[i, i])
             step[j] = step[j] - step[i] * new[j, i]
             mixing[j] = mixing[j] - mixing[i] * new[j, i]
-    return _pack(new), step
+    return pack(new), step
 
 
 def _observe(factor: Any, noise: Any, least: Any) -> tuple[Any, Any, Any]:
@@ -106,7 +109,7 @@ def _observe(factor: Any, noise: Any, least: Any) -> tuple[Any, Any, Any]:
 
 def _shrink(triangle: Any, kept: Any) -> Any:
     """What an observation does to the covariance of e with anything else."""
-    matrix = _eye(len(_symmetric(triangle)))
+    matrix = _eye(len(unpack(triangle)))
     matrix[0, 0] = kept
     return matrix
 
@@ -115,7 +118,7 @@ def _filter(
     factor: Any, means: Any, gap: Any, noise: Any, values: Any, least: Any
 ) -> tuple[Any, ...]:
     """One step for several series at once: `means` has a row for each of `values`."""
-    a, q = _transition(means.shape[1], gap)
+    a, q = transition_matrices(means.shape[1], gap)
     before, step = _advance(factor, a, q)
     after, precision, kept = _observe(before, noise, least)
     means = means @ a.T
@@ -137,7 +140,7 @@ def _root(covariance: Any, floors: Any) -> Any:
 def zeros(shape: Any, _lanes: Any) -> Any:
     """A vector, a triangle and a square of zeros, with lanes if the second argument has them."""
     square = 0 * _eye(len(shape))
-    return square[0], _pack(square), square
+    return square[0], pack(square), square
 
 
 @traced
@@ -150,7 +153,7 @@ def difference(a: Any, b: Any) -> Any:
 def start_likelihood(shape: Any, values: Any, _lanes: Any) -> Any:
     """The state of `likelihood_step` before any data."""
     d, series = len(shape), len(values)
-    return _pack(0 * _eye(d)), np.zeros((series, d)), (1, 0, math.inf, *_pack(0 * _eye(series)))
+    return pack(0 * _eye(d)), np.zeros((series, d)), (1, 0, math.inf, *pack(0 * _eye(series)))
 
 
 @traced
@@ -163,7 +166,7 @@ def likelihood_step(state: Any, gap: Any, rate: Any, noise: Any, weight: Any, va
     )
     pivot = before[0] + noise
     mantissa, shift = frexp(mantissa * pivot)
-    products = _pack(np.outer(innovations * precision, innovations)) + products
+    products = pack(np.outer(innovations * precision, innovations)) + products
     least = if_less(pivot, least, pivot, least)
     return factor, means, (mantissa, exponent + shift, least, *products)
 
@@ -191,7 +194,7 @@ def _smoothed(record: Any, information: Any) -> tuple[Any, Any]:
     """The variances of e after this point's observation, and its covariance given all data."""
     _, before, (_, _, _, kept) = record
     variances = np.array([before[0] * kept, *before[1:]], dtype=object)
-    return variances, np.diag(variances) - np.outer(variances, variances) * _symmetric(information)
+    return variances, np.diag(variances) - np.outer(variances, variances) * unpack(information)
 
 
 @traced
@@ -224,7 +227,7 @@ def pin(record: Any, sensitivity: Any, information: Any) -> Any:
     variances, covariance = _smoothed(record, information)
     link = variances[:, None] * sensitivity, _root(covariance, variances * 1e-14)
     known = np.diag(np.array([_inverse(variance) for variance in variances], dtype=object))
-    return record[0].T @ known, _carry(_pack(known), record[0]), link
+    return record[0].T @ known, _carry(pack(known), record[0]), link
 
 
 @traced
@@ -235,7 +238,7 @@ def expose(record: Any, sensitivity: Any, information: Any) -> Any:
     carried here by each B between them.
     """
     variances, _ = _smoothed(record, information)
-    own = _eye(len(variances))[0] - _symmetric(information)[0] * variances[0]
+    own = _eye(len(variances))[0] - unpack(information)[0] * variances[0]
     link = sensitivity, own, variances[0]
     return record[0].T, _carry(information, record[0]), link
 
@@ -243,7 +246,7 @@ def expose(record: Any, sensitivity: Any, information: Any) -> Any:
 @traced
 def prior_link(shape: Any, gap: Any) -> Any:
     """The link (B, C) between the prior's states at two neighbouring points."""
-    a, q = _transition(len(shape), gap)
+    a, q = transition_matrices(len(shape), gap)
     return a, _root(q, np.zeros(len(q), dtype=object))
 
 
@@ -256,7 +259,7 @@ def follow(link: Any, state: Any, normal: Any) -> Any:
 @traced
 def transition(shape: Any, gap: Any) -> Any:
     """A and Q."""
-    return _transition(len(shape), gap)
+    return transition_matrices(len(shape), gap)
 
 
 @traced
@@ -288,8 +291,8 @@ def gain_step(record: Any, left: Any, right: Any, information: Any, weight: Any)
     `left` is `error_step`'s M at this point; `right` is its like for the later points.
     """
     variances, covariance = _smoothed(record, information)
-    sensitivity = _eye(len(variances))[0] - _symmetric(information)[0] * variances[0]
-    total = sensitivity @ _symmetric(left) @ sensitivity + variances[0] * variances[0] * right[0]
+    sensitivity = _eye(len(variances))[0] - unpack(information)[0] * variances[0]
+    total = sensitivity @ unpack(left) @ sensitivity + variances[0] * variances[0] * right[0]
     information, shrink = _before_observation(record, information)
-    right = _carry(right + _pack(np.outer(sensitivity * weight, sensitivity)), shrink @ record[0])
+    right = _carry(right + pack(np.outer(sensitivity * weight, sensitivity)), shrink @ record[0])
     return right, _carry(information, record[0]), total, covariance[0, 0]

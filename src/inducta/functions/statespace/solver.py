@@ -18,7 +18,8 @@ from inducta.functions.statespace.backend import WIDTH
 from inducta.functions.statespace.kalman import LEAST_PIVOT, ZERO_PIVOT
 
 
-def _rate(order: int, length_scale: Any) -> Any:
+def rate_of(order: int, length_scale: Any) -> Any:
+    """The loops' rate, 2√(2ν)/ℓ."""
     return 2 * math.sqrt(2 * order - 1) / length_scale
 
 
@@ -26,7 +27,8 @@ def _log(mantissa: Any, exponent: Any) -> Any:
     return np.log(np.maximum(mantissa, 1)) + math.log(2) * exponent
 
 
-def _fill_lanes(values: ArrayLike) -> Array:
+def fill_lanes(values: ArrayLike) -> Array:
+    """The values, with the last repeated up to a multiple of `WIDTH`."""
     flat = np.ravel(values)
     return np.concatenate([flat, flat[-1:].repeat(-len(flat) % WIDTH)], dtype=float)
 
@@ -69,17 +71,17 @@ def likelihood_terms(
         1
     """
     scales, ratios = np.broadcast_arrays(length_scales, noise_ratios)
-    rates = _rate(order, _fill_lanes(scales))
+    rates = rate_of(order, fill_lanes(scales))
     stops = np.array([len(x)] if ends is None else ends, dtype=np.int64)
     weights = np.ones(1) if noise_weights is None else noise_weights
     out = np.empty((len(stops), len(rates) // WIDTH, 6, WIDTH))
-    loops.likelihoods((0.0,) * order, x, y, weights, stops, rates, _fill_lanes(ratios), out)
+    loops.likelihoods((0.0,) * order, x, y, weights, stops, rates, fill_lanes(ratios), out)
     rows = out.transpose(2, 0, 1, 3).reshape(6, len(stops), -1)[..., : scales.size]
     rows = rows.reshape(6, *np.shape(ends), *scales.shape)
     return LikelihoodTerms(_log(rows[0], rows[1]), *rows[3:])
 
 
-def _sorting(x: Array) -> Any:
+def sorting(x: Array) -> Any:
     """An index that sorts `x`; if it is sorted already, one that copies nothing."""
     return slice(None) if (x[1:] >= x[:-1]).all() else np.argsort(x)
 
@@ -92,7 +94,8 @@ def _merge_repeats(x: Array, length_scale: float) -> Array:
     return x[np.maximum.accumulate(np.arange(len(x)) * np.append(True, ~same))]
 
 
-def _unsort(values: Array, order: Any) -> Array:
+def unsort(values: Array, order: Any) -> Array:
+    """Undo `sorting` along the last axis."""
     if isinstance(order, slice):
         return values
     restored = np.empty_like(values)
@@ -115,7 +118,7 @@ class StateSpace:
 
     @property
     def rate(self) -> float:
-        return _rate(self.order, self.length_scale)
+        return rate_of(self.order, self.length_scale)
 
     def noise_ratios(self, order: Any = slice(None)) -> Array:
         """The loops' noises, for the points in this order."""
@@ -124,7 +127,7 @@ class StateSpace:
 
     def log_likelihood(self, x: Array, y: Array) -> float | None:
         """ln p(y | x), or None if K is numerically singular."""
-        order = _sorting(x)
+        order = sorting(x)
         x, y, noises = x[order], y[order], self.noise_ratios(order)
         terms = self._in_stretches(x, y, noises) if len(x) >= 20_000 else None
         if terms is None:
@@ -158,14 +161,14 @@ class StateSpace:
         return log_det, out[1, -2].min(), square
 
     def sample(self, x: Array, size: int, rng: np.random.Generator) -> Array:
-        order, draws = _sorting(x), np.empty((size, len(x)))
+        order, draws = sorting(x), np.empty((size, len(x)))
         with rng.bit_generator.lock:
             loops.draw_prior(self.shape, x[order], self.rate, rng, draws)
         draws *= math.sqrt(self.variance)
-        return _unsort(draws, order)
+        return unsort(draws, order)
 
     def condition(self, x: Array, y: Array) -> Smoother:
-        order = _sorting(x)
+        order = sorting(x)
         x, noises = x[order], self.noise_ratios(order)
         if noises.min(initial=1) < ENOUGH_NOISE:
             x = _merge_repeats(x, self.length_scale)
@@ -175,9 +178,9 @@ class StateSpace:
         """Σ weight·Var f at a row of `probes`, given the first n of a row of `designs`."""
         (noise,) = self.noise_ratios()
         if noise < ENOUGH_NOISE and len(designs) == 1:  # Random designs have no such repeats.
-            order = _sorting(designs[0])
-            designs = _unsort(_merge_repeats(designs[0][order], self.length_scale), order)[None]
-        x, lanes = np.concatenate([designs, probes], axis=1), _fill_lanes(sizes)
+            order = sorting(designs[0])
+            designs = unsort(_merge_repeats(designs[0][order], self.length_scale), order)[None]
+        x, lanes = np.concatenate([designs, probes], axis=1), fill_lanes(sizes)
         out = np.empty((len(x), len(lanes)))
         order = np.argsort(x, axis=1, kind="stable" if len(x) == 1 else None)
         loops.errors(self.shape, x, order, weights, self.rate, noise, lanes, out)
@@ -185,7 +188,7 @@ class StateSpace:
 
     def choose(self, x: Array, nodes: Array, weights: Array, count: int) -> list[int]:
         """The nodes that, one after another, take most from Σ weight·Var f at the sorted nodes."""
-        x = x[_sorting(x)]
+        x = x[sorting(x)]
         places = np.searchsorted(x, nodes, side="right")
         merged, mass = np.insert(x, places, nodes), np.insert(np.zeros(len(x)), places, weights)
         total, chosen, noises = len(merged) + count, [], self.noise_ratios()
@@ -244,14 +247,14 @@ class Smoother:
         return float(misses.max(initial=0, where=self.noises <= LEAST_PIVOT))
 
     def predict(self, x_new: Array) -> tuple[Array, Array]:
-        order = _sorting(x_new)
+        order = sorting(x_new)
         records, new = self._filter(x_new[order])
         mean, variance = self._smooth(records, new, 0)
         if self._lacks_noise and not records[~new, -2].all():  # The mean ignored a point.
             exact = self._smooth(*self._filter(x_new[order], ZERO_PIVOT), 0)[1]
             warn_of_mean(exact, variance, 1.0)
             variance = exact
-        return _unsort(mean, order), self.model.variance * _unsort(variance, order)
+        return unsort(mean, order), self.model.variance * unsort(variance, order)
 
     def covariance(self, x_new: Array) -> Array:
         check_size(len(x_new))
@@ -267,7 +270,7 @@ class Smoother:
         return matrix[np.ix_(back, back)]
 
     def sample(self, x_new: Array, size: int, rng: np.random.Generator) -> Array:
-        order = _sorting(x_new)
+        order = sorting(x_new)
         records, new = self._filter(x_new[order])
         mean = self._smooth(records, new, 0)[0]
         links = np.empty((len(x_new), 2, self.model.order, self.model.order))
@@ -275,14 +278,12 @@ class Smoother:
         loops.posterior_links(self.model.shape, records, new, links)
         with rng.bit_generator.lock:
             loops.draw_posterior(self.model.shape, links, rng, draws)
-        return _unsort(mean + math.sqrt(self.model.variance) * draws, order)
+        return unsort(mean + math.sqrt(self.model.variance) * draws, order)
 
     def inverse(self) -> tuple[Array, Array] | None:
         """K⁻¹y and the diagonal of K⁻¹, or None if K is numerically singular."""
         records, new = self._filter(np.empty(0))
         if not records[:, -2].all():  # The filter ignored a point.
             return None
-        weights, diagonal = (
-            _unsort(self._smooth(records, ~new, 2), self.order) / self.model.variance
-        )
+        weights, diagonal = unsort(self._smooth(records, ~new, 2), self.order) / self.model.variance
         return weights, diagonal
