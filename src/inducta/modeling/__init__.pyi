@@ -1,3 +1,7 @@
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
+from .fitting import Fit as Fit
+from .fitting import fit as fit
 from .models import Model as Model
 from .models import model as model
 from .parameters import Between as Between

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import copy
+import sys
 import traceback
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,6 +97,16 @@ class Caller:
         for response in each:
             _check(response, 1, count)
         return stack([expand(response, 1, count) for response in each], axis=0)
+
+
+@contextmanager
+def shippable() -> Iterator[None]:
+    """Let models from a user's file travel to other processes, which cannot import it by name."""
+    hidden = {k: sys.modules.pop(k) for k in list(sys.modules) if k.startswith("inducta_file_")}
+    try:
+        yield  # What cannot be found in a module is pickled by value.
+    finally:
+        sys.modules.update(hidden)
 
 
 def trial_values(dimensions: int, count: int) -> Array:

@@ -83,15 +83,10 @@ class Groups(NamedTuple):
         if name is None:
             return cls(None, np.zeros(len(frame), np.intp), pd.Index(["all"]))
         column = frame[tables.find_column(frame, name)]
-        try:
-            codes, names = pd.factorize(column, sort=True)
-        except TypeError:
-            codes, names = pd.factorize(column.map(label, na_action="ignore"), sort=True)
-        for row in column.index[codes < 0][:1]:
-            raise InputError(
-                f"In row {row}, {column.name} is empty. Fill it in, or remove the row."
-            )
-        return cls(str(column.name), codes, pd.Index(np.asarray(names)))
+        found = tables.levels(column, ids=True).remove_unused_categories()
+        tables.refuse(column, found.isna(), "Fill it in, or remove the row.")
+        _, first, codes = np.unique(found.codes, return_index=True, return_inverse=True)
+        return cls(str(column.name), codes, pd.Index(column.to_numpy()[first]))
 
     def rows(self) -> list[np.ndarray]:
         """Each group's rows, in the table's order."""
@@ -100,23 +95,14 @@ class Groups(NamedTuple):
 
     def among(self, known: pd.Index) -> np.ndarray:
         """Each group's place in `known`, or −1."""
-        places = {label(name): i for i, name in enumerate(known)}
-        return np.array([places.get(label(name), -1) for name in self.names])
-
-
-def has(frame: pd.DataFrame, name: str) -> bool:
-    """Whether there is a column of this name, however it is spelled."""
-    try:
-        tables.find_column(frame, name)
-    except InputError:
-        return False
-    return True
+        places = {label(name).casefold(): i for i, name in enumerate(known)}
+        return np.array([places.get(label(name).casefold(), -1) for name in self.names])
 
 
 def participants(frame: pd.DataFrame, by: str | None) -> Groups:
     """The people of a table: from the column `by`, or else from `participant` if there is one."""
     if by in (AUTO, None):
-        by = "participant" if has(frame, "participant") else None
+        by = "participant" if tables.has(frame, "participant") else None
     return Groups.of(frame, by)
 
 
@@ -130,7 +116,7 @@ def trial_table(data: Any) -> pd.DataFrame:
 
 def is_simulated(frame: pd.DataFrame) -> bool:
     """Whether any row is marked as simulated."""
-    if not has(frame, "simulated"):
+    if not tables.has(frame, "simulated"):
         return False
     marks = frame[tables.find_column(frame, "simulated")].drop_duplicates()
     return bool((yes_or_no(marks) == 1).any())

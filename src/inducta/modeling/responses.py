@@ -19,7 +19,7 @@ LEAST = 1e-9
 """No response counts as less probable than this, so that one slip cannot decide a fit."""
 
 _ROUNDING = 1e-6
-_WORDS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+_WORDS = {"yes": 1.0, "y": 1.0, "true": 1.0, "t": 1.0, "f": 0.0, "no": 0.0, "n": 0.0, "false": 0.0}
 _LOG_ROOT = math.log(2 * math.pi) / 2
 
 
@@ -83,7 +83,7 @@ class Bernoulli(Response):
 
     def encode(self, column: pd.Series) -> Array:
         codes = yes_or_no(column)
-        _refuse(column, column.notna() & (codes != 0) & (codes != 1), "Write 1 or 0.")
+        tables.refuse(column, column.notna() & (codes != 0) & (codes != 1), "Write 1 or 0.")
         return codes
 
     def score(self, codes: Array) -> Array:
@@ -125,7 +125,7 @@ class Binomial(Response):
 
     def encode(self, column: pd.Series) -> Array:
         codes = super().encode(column)
-        _refuse(column, codes < 0, "A count must be 0 or more.")
+        tables.refuse(column, codes < 0, "A count must be 0 or more.")
         return codes
 
     def score(self, codes: Array) -> Array:
@@ -182,7 +182,9 @@ class Categorical(Response):
         places = {label(option): float(i) for i, option in enumerate(self.labels)}
         which, distinct = pd.factorize(column)
         codes = np.array([*(places.get(label(value), np.nan) for value in distinct), np.nan])[which]
-        _refuse(column, (which >= 0) & np.isnan(codes), f"The options are: {', '.join(places)}.")
+        tables.refuse(
+            column, (which >= 0) & np.isnan(codes), f"The options are: {', '.join(places)}."
+        )
         return codes
 
     def score(self, codes: Array) -> Array:
@@ -279,11 +281,11 @@ class Rating(Normal):
     def encode(self, column: pd.Series) -> Array:
         codes = super().encode(column)
         outside = (codes < self.low) | (codes > self.high)
-        _refuse(column, outside, f"The scale runs from {self.low:g} to {self.high:g}.")
+        tables.refuse(column, outside, f"The scale runs from {self.low:g} to {self.high:g}.")
         if self.step:
             steps = (codes - self.low) / self.step
             between = abs(steps - steps.round()) > _ROUNDING
-            _refuse(column, between, f"The scale has steps of {self.step:g}.")
+            tables.refuse(column, between, f"The scale has steps of {self.step:g}.")
         return codes
 
     def score(self, codes: Array) -> Array:
@@ -313,12 +315,6 @@ def yes_or_no(column: pd.Series) -> Array:
         return column.to_numpy(float, na_value=np.nan)
     text = column.astype(str).str.strip().str.casefold()
     return text.map(_WORDS).fillna(pd.to_numeric(text, errors="coerce")).to_numpy(float)
-
-
-def _refuse(column: pd.Series, wrong: Any, remedy: str) -> None:
-    for i in np.flatnonzero(wrong)[:1]:
-        value = quote(column.iloc[i])
-        raise InputError(f"In row {column.index[i]}, {column.name} is {value}. {remedy}")
 
 
 def _check_probabilities(p: Array) -> None:

@@ -13,7 +13,7 @@ from inducta import tables
 from inducta.checks import Array
 from inducta.errors import InputError, choose
 from inducta.modeling.calling import Caller, expand
-from inducta.modeling.data import Columns, Groups, Trials, has, participants
+from inducta.modeling.data import Columns, Groups, Trials, participants
 from inducta.modeling.parameters import Parameter
 from inducta.modeling.responses import Categorical, label
 
@@ -142,7 +142,7 @@ def _medians(name: str, parameter: Parameter, given: Any, conditions: Groups) ->
 def look_up(model: Model, cells: Cells, table: pd.DataFrame) -> Array:
     """Each cell's values, from a table as `Model.draw` gives it."""
     wanted = cells.table()
-    keys = [key for key in wanted if key == "participant" or has(table, key)]
+    keys = [key for key in wanted if key == "participant" or tables.has(table, key)]
     given = pd.MultiIndex.from_arrays(
         [table[tables.find_column(table, k)].map(label) for k in keys]
     )
@@ -192,7 +192,7 @@ def respond(
 def first_call(model: Model, columns: Columns, rows: np.ndarray, who: Any) -> tuple[Caller, Any]:
     """A caller for trials that have no responses yet, and a response to stand in for them."""
     guesses: list[Any] = [0, 1]
-    if has(columns.frame, model.response):
+    if tables.has(columns.frame, model.response):
         guesses += (
             columns.frame[tables.find_column(columns.frame, model.response)].dropna().tolist()[:1]
         )
@@ -218,5 +218,8 @@ def with_responses(frame: pd.DataFrame, response: str, values: np.ndarray) -> pd
     """A copy with simulated responses, marked as such."""
     changes = {response: values, "simulated": True}
     return frame.assign(
-        **{tables.find_column(frame, k) if has(frame, k) else k: v for k, v in changes.items()}
+        **{
+            tables.find_column(frame, k) if tables.has(frame, k) else k: v
+            for k, v in changes.items()
+        }
     )

@@ -1,0 +1,195 @@
+"""A model bound to a table: the likelihood of each participant's or each condition's responses."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from inducta import tables
+from inducta.checks import Array
+from inducta.errors import InputError
+from inducta.modeling.calling import Caller, expand, trial_values
+from inducta.modeling.data import Columns, Trials
+from inducta.modeling.models import Model
+from inducta.modeling.responses import Binomial, Categorical, Response, yes_or_no
+from inducta.modeling.simulation import Cells, first_call
+
+_BATCH = 2**15
+"""Draws × trials in one call to a model of independent trials: few enough to stay in the cache."""
+
+_LEARNER_BATCH = 2**21
+"""The same for a learner, whose loop over trials makes each call costly."""
+
+
+class Block(NamedTuple):
+    """Rows for one call of the model, with their encoded responses and how often each counts."""
+
+    trials: Trials
+    codes: Array
+    weights: Array
+    who: Any
+
+
+class Likelihood:
+    """A model and a prepared table.
+
+    Attributes:
+        codes: The encoded responses, with 0 for a missing one.
+        answered: Which rows have a response.
+    """
+
+    def __init__(self, model: Model, frame: pd.DataFrame, cells: Cells) -> None:
+        self.model, self.cells = model, cells
+        self.sequences = cells.people.rows()
+        first, who = self.sequences[0], cells.who(0)
+        self.columns = Columns(frame)
+        if not tables.has(frame, model.response):
+            self.codes, self.answered = np.zeros(len(frame)), np.zeros(len(frame), bool)
+            self.caller = first_call(model, self.columns, first, who)[0]
+            return
+        column = frame[tables.find_column(frame, model.response)]
+        self.caller = self._caller(column, first, who)
+        codes = self.caller.example.encode(column)
+        self.answered = ~np.isnan(codes)
+        self.codes = np.where(self.answered, codes, 0)
+
+    def _caller(self, column: pd.Series, rows: np.ndarray, who: Any) -> Caller:
+        """A learner sees yes and no as 1 and 0, as in simulations, unless they are its labels."""
+        if not pd.api.types.is_numeric_dtype(column):
+            numbers = yes_or_no(column)
+            if (np.isnan(numbers) == column.isna()).all():
+                with contextlib.suppress(InputError):
+                    caller = Caller(self.model, Trials(self.columns, rows), who)
+                    if isinstance(caller.example, Categorical):
+                        return caller
+                self.columns = Columns(self.columns.frame.assign(**{column.name: numbers}))
+        return Caller(self.model, Trials(self.columns, rows), who)
+
+    @cached_property
+    def independent(self) -> bool:
+        """Whether each row's prediction stays the same in any order and any company."""
+        if self.model.independent is not None:
+            return self.model.independent
+        values = self.model.natural(trial_values(len(self.model.parameters), 2))
+
+        def scores(rows: np.ndarray) -> Array:
+            return self.scores(self.block(rows, None, None), values)
+
+        first = self.block(self.sequences[0], None, self.cells.who(0))
+        usual = self.scores(first, values)
+        if first.trials.has_read(self.model.response):
+            return False
+        rng = np.random.default_rng(0)
+        try:
+            for size in (1, len(first.codes) // 2 + 1):
+                some = rng.permutation(len(first.codes))[:size]
+                if not np.allclose(scores(self.sequences[0][some]), usual[:, some], 1e-9, 1e-12):
+                    return False
+            mixed = rng.permutation(len(self.codes))
+            apart = np.hstack([scores(rows) for rows in self.sequences])
+            apart = apart[:, np.argsort(np.concatenate(self.sequences))]
+            return np.allclose(scores(mixed), apart[:, mixed], 1e-9, 1e-12)
+        except InputError:
+            return False
+
+    def block(self, rows: np.ndarray, weights: Array | None, who: Any) -> Block:
+        """Rows to evaluate together; by default each answered one counts once."""
+        weights = self.answered[rows] if weights is None else weights
+        return Block(Trials(self.columns, rows), self.codes[rows], weights.astype(float), who)
+
+    def blocks(self, chosen: np.ndarray, *, merge: bool = False) -> list[Block]:
+        """The calls that score the `chosen` rows, given by position. A learner sees all its rows.
+
+        With `merge`, independent trials of different people share calls, and equal rows one row.
+        """
+        people = self.cells.people.codes[chosen]
+        if merge and self.independent:
+            _, first, counts = np.unique(self._kinds[chosen], return_index=True, return_counts=True)
+            parts = np.array_split(np.arange(len(first)), -(-len(first) // 4096) or 1)
+            return [self.block(chosen[first[k]], counts[k], None) for k in parts if len(k)]
+        blocks = []
+        order = np.argsort(people, kind="stable")
+        present, starts = np.unique(people[order], return_index=True)
+        for person, own in zip(present, np.split(chosen[order], starts[1:]), strict=False):
+            rows = self.sequences[person]
+            if len(own) == len(rows) or self.independent:
+                blocks.append(self.block(own, np.ones(len(own)), self.cells.who(person)))
+            else:
+                blocks.append(self.block(rows, np.isin(rows, own), self.cells.who(person)))
+        return blocks
+
+    @cached_property
+    def _kinds(self) -> np.ndarray:
+        """A number for each row, equal where the response and all that the model reads are."""
+        kinds = pd.factorize(self.codes)[0]
+        for column in self.columns.read.values():
+            try:
+                codes = pd.factorize(column, use_na_sentinel=False)[0]
+            except TypeError:
+                codes = pd.factorize(np.array([id(value) for value in column]))[0]
+            kinds = pd.factorize(kinds * (codes.max() + 1) + codes)[0]
+        return kinds
+
+    def responses(self, block: Block, values: Array) -> Iterator[tuple[Response, int]]:
+        """The model's distributions for batches of `values`, each with its number of draws."""
+        learner = self.model.independent is False or not self.independent
+        size = max((_LEARNER_BATCH if learner else _BATCH) // len(block.codes), 8)
+        for start in range(0, len(values), size):
+            batch = values[start : start + size]
+            yield self._named(block, batch), len(batch)
+
+    def _named(self, block: Block, values: Array) -> Response:
+        """Call the model. If it fails on many people's rows, name the first for whom it does."""
+        try:
+            return self.caller(block.trials, values, block.who)
+        except InputError:
+            if block.who is None and self.cells.people.column:
+                for own in self.blocks(np.sort(block.trials.rows)):
+                    self.caller(own.trials, values, own.who)
+            raise
+
+    def scores(self, block: Block, values: Array) -> Array:
+        """Log-probabilities by draw and row, from one call."""
+        return self.score(self.caller(block.trials, values, block.who), block, len(values))
+
+    def score(self, response: Response, block: Block, draws: int) -> Array:
+        """Log-probabilities by draw and row."""
+        try:
+            with np.errstate(over="ignore"):
+                scores = response.score(block.codes)
+        except InputError as error:
+            raise self.caller.failure(error, block.who, None) from None
+        shape = (draws, len(block.codes))
+        return scores if scores.shape == shape else np.broadcast_to(scores, shape)
+
+    def total(self, blocks: list[Block], latent: Array) -> Array:
+        """The log-likelihood of some blocks at each row of latent values."""
+        values, total = self.model.natural(latent), np.zeros(len(latent))
+        for block in blocks:
+            batches = self.responses(block, values)
+            total += np.concatenate([self.score(r, block, n) @ block.weights for r, n in batches])
+        return total
+
+    def details(self, block: Block, latent: Array) -> tuple[Array, Array]:
+        """Log-probabilities and expected responses, by draw and row."""
+        scores, means = [], []
+        for response, draws in self.responses(block, self.model.natural(latent)):
+            scores.append(self.score(response, block, draws))
+            means.append(expand(response, draws, len(block.codes)).mean())
+        return np.concatenate(scores), np.concatenate(means)
+
+    @cached_property
+    def totals(self) -> Array:
+        """The number of responses that each row stands for."""
+        totals = np.ones(len(self.codes))
+        if isinstance(self.caller.example, Binomial):
+            values = self.model.natural(np.zeros((1, len(self.model.parameters))))
+            for person, rows in enumerate(self.sequences):
+                response = self.caller(Trials(self.columns, rows), values, self.cells.who(person))
+                totals[rows] = np.ravel(getattr(response, "total", 1))[: len(rows)]
+        return totals * self.answered

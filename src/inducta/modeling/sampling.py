@@ -1,0 +1,210 @@
+"""Adaptive importance sampling of many small posteriors at once, one for each unit.
+
+A unit is a participant, or in a pooled fit a condition. Every evaluation of the likelihood is kept
+and reweighted as the prior changes (Cornuet, Marin, Mira and Robert, 2012), so that learning the
+population costs no further calls to the model.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaincinv, ndtri
+
+from inducta.checks import Array
+from inducta.modeling.newton import Mode, find_mode
+
+_DF = 7
+"""The degrees of freedom of the t distributions that propose values."""
+
+
+class Gaussians(NamedTuple):
+    """A normal distribution for each unit: means (units, d) and covariances (units, d, d)."""
+
+    mean: Array
+    covariance: Array
+
+
+class Sampler:
+    """Draws for each unit, with their log-likelihoods and the density that they came from.
+
+    Attributes:
+        points: Latent values, of shape (units, d, draws).
+        log_likelihood: By unit and draw; −∞ for the rounds that a unit sat out.
+        log_proposal: The log-density of all the unit's proposals together.
+        rival_modes: The units for which a second, distant maximum was nearly as high.
+    """
+
+    def __init__(
+        self, units: Sequence[Callable[[Array], Array]], dimensions: int, rng: np.random.Generator
+    ) -> None:
+        self.units, self.d, self.rng = units, dimensions, rng
+        self.size = int(np.clip(32 * dimensions, 64, 384))
+        self.points = np.empty((len(units), dimensions, 0))
+        self.log_likelihood = np.empty((len(units), 0))
+        self.log_proposal = np.empty((len(units), 0))
+        self.rival_modes: set[int] = set()
+        self._proposals: list[tuple[Array, Array, Array]] = []
+        self._climbs = np.zeros(len(units), int)
+
+    @property
+    def rounds(self) -> int:
+        return len(self._proposals)
+
+    def add(self, proposal: Gaussians, active: np.ndarray) -> None:
+        """One round: draw from each active unit's proposal, and call its likelihood once."""
+        root = np.linalg.cholesky(proposal.covariance)
+        uniform = lattice(self.size, self.d, self.rng, len(self.units))
+        quantiles = (self.rng.permutation(self.size) + 0.5) / self.size
+        radii = np.sqrt(_DF / 2 / gammaincinv(_DF / 2, quantiles))
+        points = proposal.mean[..., None] + root @ (ndtri(uniform) * radii)
+        values = np.full((len(self.units), self.size), -np.inf)
+        for i in np.flatnonzero(active):
+            values[i] = self.units[i](points[i].T)
+        log_scale = np.where(active, -np.log(root.diagonal(0, 1, 2)).sum(axis=1), -np.inf)
+        latest = (proposal.mean, np.linalg.inv(root), log_scale)
+        self._proposals.append(latest)
+        old = np.logaddexp(self.log_proposal, _log_t(self.points, *latest))
+        new = log_sum(np.stack([_log_t(points, *each) for each in self._proposals]), axis=0)
+        self.log_proposal = np.hstack([old, np.where(active[:, None], new, np.inf)])
+        self.log_likelihood = np.hstack([self.log_likelihood, values])
+        self.points = np.concatenate([self.points, points], axis=2)
+
+    def log_weights(self, prior: Gaussians) -> Array:
+        """The log-weights that turn the draws into draws from `prior`."""
+        whitening = np.linalg.inv(np.linalg.cholesky(prior.covariance))
+        return -0.5 * _distances(self.points, prior.mean, whitening) - self.log_proposal
+
+    def weights(self, prior: Gaussians) -> Array:
+        """The posterior weight of each draw."""
+        return normalized(self.log_weights(prior) + self.log_likelihood)
+
+    def moments(self, weights: Array) -> Gaussians:
+        """The weighted draws' means and covariances."""
+        mean = (self.points @ weights[..., None])[..., 0]
+        centred = self.points - mean[..., None]
+        return Gaussians(mean, (centred * weights[:, None]) @ centred.mT)
+
+    def posterior(self, prior: Gaussians) -> tuple[Gaussians, Array]:
+        """Each unit's posterior moments and effective sample size.
+
+        Where the draws are too few to give a covariance, the weights are flattened until they
+        are enough. That gives a wider distribution, from which the next round can close in.
+        """
+        log_weights = self.log_weights(prior) + self.log_likelihood
+        weights = normalized(log_weights)
+        size = effective_size(weights)
+        if (few := size < self.enough).any():
+            logs = log_weights[few] - log_weights[few].max(axis=1, keepdims=True)
+            low, high = np.full((2, len(logs), 1), [[[-40.0]], [[0.0]]])
+            for _ in range(9):
+                middle = (low + high) / 2
+                flat = effective_size(normalized(logs * np.exp(middle)))[:, None] >= self.enough
+                low, high = np.where(flat, middle, low), np.where(flat, high, middle)
+            weights[few] = normalized(logs * np.exp(low))
+        mean, covariance = self.moments(weights)
+        ridge = 1e-10 * covariance.diagonal(0, 1, 2).max(axis=1) + 1e-24
+        return Gaussians(mean, covariance + ridge[:, None, None] * np.eye(self.d)), size
+
+    @property
+    def enough(self) -> int:
+        """The effective sample size from which a covariance can be told."""
+        return 3 * self.d + 2
+
+    def propose(self, prior: Gaussians, posterior: Gaussians, size: Array) -> Gaussians:
+        """The next proposals. A unit whose draws missed its posterior climbs to the mode."""
+        mean, covariance = posterior.mean.copy(), posterior.covariance.copy()
+        alone = len(self.units) <= 8
+        if self.rounds >= (1 if alone or self.d > 4 else 3):
+            lost = np.flatnonzero((size < 1.5 + self.d / 4) & (self._climbs < 3))
+            heights = self.log_weights(prior)[lost] + self.log_likelihood[lost]
+            for i, height in zip(lost, heights + self._finite_proposal(lost), strict=True):
+                count = 3 if alone and not self._climbs[i] else 1
+                starts = self.points[i].T[np.argsort(-height)[:count]]
+                mean[i], covariance[i], _ = self._climb(i, starts, prior, 0.05 if alone else 0.5)
+        return Gaussians(mean, covariance)
+
+    def _finite_proposal(self, units: np.ndarray) -> Array:
+        return np.nan_to_num(self.log_proposal[units], posinf=0)
+
+    def _climb(self, i: int, starts: Array, prior: Gaussians, tolerance: float) -> Mode:
+        self._climbs[i] += 1
+        modes = [
+            find_mode(self.units[i], start, prior.mean[i], prior.covariance[i], tolerance=tolerance)
+            for start in starts
+        ]
+        best = max(modes, key=lambda mode: mode.height)
+        for mode in modes:
+            gap = mode.point - best.point
+            distance = gap @ np.linalg.solve(best.covariance + mode.covariance, gap)
+            if best.height - mode.height < 3 and distance > 25:
+                self.rival_modes.add(i)
+        return best
+
+    def converge(self, prior: Gaussians, wanted: float, most_rounds: int) -> Array:
+        """Sample under a fixed prior until each effective sample size is `wanted`; return them."""
+        self.add(prior, np.ones(len(self.units), bool))
+        while True:
+            posterior, size = self.posterior(prior)
+            if (size >= wanted).all() or self.rounds >= most_rounds:
+                return size
+            self.add(self.propose(prior, posterior, size), size < wanted)
+
+
+def lattice(count: int, dimensions: int, rng: np.random.Generator, copies: int) -> Array:
+    """Evenly spread points in the unit cube, shifted at random: (copies, dimensions, count).
+
+    Point k is k·α modulo 1, where α holds the square roots of the primes.
+    """
+    primes = [n for n in range(2, 8 * dimensions + 2) if all(n % k for k in range(2, n))]
+    steps = np.sqrt(primes[:dimensions])[:, None] * np.arange(count)
+    return ((steps + rng.random((copies, dimensions, 1))) % 1).clip(1e-9, 1 - 1e-9)
+
+
+def normalized(log_weights: Array, axis: int = -1) -> Array:
+    """Weights that sum to 1. The negligible ones stay above the slow, subnormal numbers."""
+    weights = np.exp(np.maximum(log_weights - log_weights.max(axis, keepdims=True), -200))
+    return weights / weights.sum(axis, keepdims=True)
+
+
+def log_sum(logs: Array, axis: int) -> Array:
+    """log Σ exp, several times as fast as SciPy's on small arrays."""
+    top = logs.max(axis, keepdims=True)
+    return np.log(np.exp(np.maximum(logs - top, -200)).sum(axis)) + top.squeeze(axis)
+
+
+def effective_size(weights: Array) -> Array:
+    """Kish's effective sample size of each row of normalized weights."""
+    return 1 / np.vecdot(weights, weights)
+
+
+def quantiles(values: Array, weights: Array, levels: Sequence[float]) -> Array:
+    """Weighted quantiles along the last axis, stacked along a new first one."""
+    order = values.argsort(axis=-1)
+    values = np.take_along_axis(values, order, -1)
+    weights = np.take_along_axis(np.broadcast_to(weights, values.shape), order, -1)
+    below = weights.cumsum(axis=-1)
+    places = [(below < level).sum(axis=-1, keepdims=True) for level in levels]
+    return np.stack([np.take_along_axis(values, place, -1)[..., 0] for place in places])
+
+
+def resample(weights: Array, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The places of `count` draws from each row of weights, by systematic resampling."""
+    marks = (rng.permutation(count) + 0.5) / count
+    return np.array([row.searchsorted(marks) for row in weights.cumsum(axis=1)])
+
+
+def _distances(points: Array, mean: Array, whitening: Array) -> Array:
+    white = whitening @ (points - mean[..., None])
+    return np.einsum("ndk,ndk->nk", white, white)
+
+
+def _log_t(points: Array, mean: Array, whitening: Array, log_scale: Array) -> Array:
+    """The log-density of a multivariate t, apart from a constant."""
+    power = (_DF + points.shape[1]) / 2
+    return log_scale[:, None] - power * (
+        np.log(_DF + _distances(points, mean, whitening)) - math.log(_DF)
+    )
