@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -177,12 +177,11 @@ def _own_contrasts(factor: Factor, given: Any, name: object) -> pd.DataFrame:
     """A table with a row for each level, from a matrix, a frame or a dict of columns."""
     size = len(factor.levels)
     try:
-        table = pd.DataFrame(given)
+        if isinstance(given, Mapping):
+            given = {key: _by_level(factor, column, name) for key, column in given.items()}
+        table = _by_level(factor, pd.DataFrame(given), name)
     except (TypeError, ValueError) as error:
         raise InputError(f"The contrasts of {name} must be a name or a table: {error}") from None
-    if not isinstance(table.index, pd.RangeIndex):
-        table.index = [factor.level(label, name) for label in table.index]
-        table = table.reindex(factor.levels).fillna(0)
     matrix = finite(f"The contrasts of {name}", table)
     if len(matrix) != size or not 0 < matrix.shape[1] < size:
         raise InputError(
@@ -193,3 +192,15 @@ def _own_contrasts(factor: Factor, given: Any, name: object) -> pd.DataFrame:
         raise InputError(f"A contrast of {name} is constant, or follows from the others.")
     numbered = isinstance(table.columns, pd.RangeIndex)
     return pd.DataFrame(matrix, columns=[str(c + 1 if numbered else c) for c in table.columns])
+
+
+def _by_level(factor: Factor, weights: Any, name: object) -> Any:
+    """Weights in the order of the levels. Where they are named, a level without one has 0."""
+    if isinstance(weights, Mapping):
+        weights = pd.Series(weights)
+    if not isinstance(weights, pd.Series | pd.DataFrame) or isinstance(
+        weights.index, pd.RangeIndex
+    ):
+        return weights
+    named = weights.set_axis([factor.level(label, name) for label in weights.index])
+    return named.reindex(factor.levels, fill_value=0).reset_index(drop=True)

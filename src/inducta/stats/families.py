@@ -11,7 +11,8 @@ from scipy.special import expit, gammaln, log_ndtr, logit, ndtr, ndtri, xlogy
 
 from inducta.errors import InputError, choose
 
-_LARGEST_LOG_MEAN = 200.0
+_LARGEST_LOG_MEAN = 50.0
+"""The search treats a larger Poisson mean as impossible."""
 
 
 class Expansion(NamedTuple):
@@ -148,13 +149,13 @@ class Poisson(Family):
 
     @staticmethod
     def mean(eta: np.ndarray) -> np.ndarray:
-        return np.exp(np.minimum(eta, _LARGEST_LOG_MEAN))
+        return np.exp(np.minimum(eta, 700))
 
     def variance(self, mean: np.ndarray) -> np.ndarray:
         return mean / self.weights
 
     def expand(self, eta: np.ndarray) -> Expansion:
-        mean = self.mean(eta)
+        mean = np.exp(np.minimum(eta, _LARGEST_LOG_MEAN))
         residual, weight = self.y - mean, self.weights * mean
         deviance = 2 * self.weights @ (self.y * (self._log_y - eta) - residual)
         if eta.max() > _LARGEST_LOG_MEAN:

@@ -142,6 +142,8 @@ class GeneralizedFit(MixedFit):
             nonlocal last
             point = last.move(Mode(self._model, self._family, psi, beta))
             if point.value == math.inf:
+                point = point.find(best.eta)
+            if point.value == math.inf:
                 return math.inf, np.zeros(len(point.parameters))
             last = point
             return point.value, point.gradient

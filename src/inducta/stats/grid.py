@@ -44,6 +44,7 @@ class Grid:
             self._sd[name], self.values[name] = float(x.std()), np.array([x.mean()])
             if np.isin(x, (x.min(), x.max())).all():
                 self.values[name] = np.unique(x)
+        self._chosen = {self.column(name) for name in at}
         for name, chosen in at.items():
             self._choose(self.column(name), chosen)
 
@@ -123,6 +124,11 @@ class Grid:
         terms = contrasted(design.formula.fixed, design.codings)
         blocks = []
         for term in [*terms, None]:
+            if term is None and self._at_mean_offset(names, slope):
+                blocks.append(
+                    np.full((self.size(names), 1), 0 if slope else np.mean(design.offset))
+                )
+                continue
             nodes = design.formula.offsets if term is None else term
             used = list(dict.fromkeys(name for node in nodes for name in node.columns()))
             kept = [name for name in used if name in names]
@@ -145,6 +151,11 @@ class Grid:
         whole = np.hstack(blocks)
         return whole[:, :-1], whole[:, -1]
 
+    def _at_mean_offset(self, names: list[str], slope: str | None) -> bool:
+        """Whether the offset is held at its mean, as in emmeans, since no one asks about it."""
+        columns = {name for node in self.design.formula.offsets for name in node.columns()}
+        return not columns & {*names, slope, *self._chosen}
+
     def _evaluate(self, term: Term | None, terms: dict, cells: pd.DataFrame) -> np.ndarray:
         """A term's columns in some cells, or for None the offset."""
         design = self.design
@@ -156,16 +167,21 @@ class Grid:
 
     def notes(self, names: list[str], slope: str | None) -> list[str]:
         """What became of the other columns, in sentences."""
-        others = [name for name in self.values if name not in names]
+        design, shown = self.design, set(self.values)
+        if mean_offset := self._at_mean_offset(names, slope):
+            shown = {name for node in self._nodes for name in node.columns()}
+        others = [name for name in self.values if name in shown and name not in names]
         averaged = [name for name in others if len(self.values[name]) > 1]
         held = [f"{name} = {show(self.values[name][0])}" for name in others if name not in averaged]
+        if mean_offset and design.formula.offsets:
+            held.append(f"the mean offset, {show(np.mean(design.offset))}")
         sentences = []
         if averaged:
             sentences.append(f"Averaged with equal weights over {', '.join(averaged)}.")
         if held:
             sentences.append(f"Taken at {', '.join(held)}.")
         wanted = {*names, *([slope] if slope else [])}
-        for term in self.design.formula.fixed.terms:
+        for term in design.formula.fixed.terms:
             columns = {name for node in term for name in node.columns()}
             if wanted and wanted < columns:
                 sentences.append(

@@ -14,9 +14,11 @@ Ntₐ, where tₐ is a column of X, or Kₐs for an entry of Ψ. The first two t
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
+from numpy.linalg import LinAlgError
 
 from inducta.stats.blocks import by_level, contract
 from inducta.stats.elimination import Elimination
@@ -84,14 +86,18 @@ class Mode(Elimination):
 
     def find(self, eta: np.ndarray, tolerance: float = EXACT_MODE) -> Mode:
         """Find the mode from a guess at η, and set `value`, which is infinite if that fails."""
+        self.value = math.inf
+        with np.errstate(all="raise", under="ignore"), suppress(ArithmeticError, LinAlgError):
+            self._reweigh_until_stable(eta, tolerance)
+        return self
+
+    def _reweigh_until_stable(self, eta: np.ndarray, tolerance: float) -> None:
+        """Penalised, iteratively reweighted least squares, with halved steps."""
         fixed = self.model.x @ self.beta + self.model.design.offset
-        self.value, self.u = math.inf, np.zeros(self.model.places[-1].stop)
+        self.u = np.zeros(self.model.places[-1].stop)
         rows, penalized, last = self.family.expand(eta), math.inf, fixed
         for _ in range(_MODE_STEPS):
-            try:
-                log_determinant = self._weigh(rows.weight)
-            except np.linalg.LinAlgError:
-                break
+            log_determinant = self._weigh(rows.weight)
             u = self._effects(rows.score + rows.weight * (eta - fixed))
             target = fixed + self._rows(u)
             step = target - eta
@@ -112,7 +118,6 @@ class Mode(Elimination):
             else:
                 break
             self.u, eta, last, penalized = u, target, target, rows.deviance + u @ u
-        return self
 
     def _weigh(self, weight: np.ndarray) -> float:
         """Factor the system for these weights, and return L."""

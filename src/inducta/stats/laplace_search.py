@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inducta.errors import InputError
 from inducta.stats.criterion import Derivatives
 from inducta.stats.families import Family
 from inducta.stats.laplace import EXACT_MODE, GeneralizedModel, Mode
@@ -74,6 +75,11 @@ class _Quadratic:
 def minimize(model: GeneralizedModel, family: Family) -> Optimum:
     """Search from a start that depends on the data alone."""
     point = _start(model, family)
+    if point.value == math.inf:
+        raise InputError(
+            "The likelihood cannot be computed. Look for an offset that lacks its log(...), or "
+            "for counts or weights above 10¹²."
+        )
     correction = np.zeros((len(point.parameters),) * 2)
     iterations, since_exact, scoring = 0, 1, True
     while True:

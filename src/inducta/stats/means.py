@@ -173,15 +173,14 @@ def _tests(fit: MixedFit, rows: np.ndarray, offset: np.ndarray) -> dict[str, np.
 
 def _correct(tests: dict[str, np.ndarray], adjust: str, size: int, families: int) -> None:
     """Correct p in place, within each family, for the contrasts that can be tested."""
-    p, t = tests["p"], tests.get("t", tests.get("z"))
+    p, t = tests["p"], tests["t" if "t" in tests else "z"]
     df = tests.get("df", np.full(len(p), np.inf))
     for family in np.split(np.arange(len(p)), families):
         known = family[~np.isnan(p[family])]
         if adjust == "holm":
             p[known] = holm(p[known])
-        elif adjust == "tukey" and len(known) > 1 and t is not None:
-            means = int(np.ceil((1 + np.sqrt(1 + 8 * len(known))) / 2))
-            p[known] = [tukey(t[i], df[i], min(means, size)) for i in known]
+        elif adjust == "tukey" and size > 2:
+            p[known] = [tukey(t[i], df[i], size) for i in known]
 
 
 def _beside(levels: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:

@@ -154,12 +154,20 @@ class _Region:
             "fun": lambda z: slack(z.tobytes())[0],
             "jac": lambda z: slack(z.tobytes())[1],
         }
-        answer = optimize.minimize(
-            lambda z: -sign * self.radius * quantity(z) / size,
-            start,
-            method="SLSQP",
-            constraints=constraint,
-            options={"ftol": 1e-7, "maxiter": 200},
-        )
+        # A box around each start keeps the search from leaping to where nothing can be computed.
+        for reach in 1, 3, 10, 30, 100, 1000:
+            answer = optimize.minimize(
+                lambda z: -sign * self.radius * quantity(z) / size,
+                start,
+                method="SLSQP",
+                bounds=optimize.Bounds(start - 2 * reach, start + 2 * reach),
+                constraints=constraint,
+                options={"ftol": 1e-7, "maxiter": 100},
+            )
+            if np.abs(answer.x - start).max() < 1.99 * reach:
+                break
+            start = answer.x
+        else:
+            return None
         left = slack(answer.x.tobytes())[0]
         return (quantity(answer.x), left) if answer.success and left > -_SLACK else None
