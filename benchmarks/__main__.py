@@ -26,6 +26,7 @@ TOPICS = [
     "functions",
     "predictability",
     "lmm",
+    "glmm",
     "people",
     "analysis",
     "study",

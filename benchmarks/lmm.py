@@ -83,7 +83,7 @@ def _lmertest(formula: str, frame, repeats: int) -> tuple[float, float]:
     return float(seconds), float(criterion)
 
 
-def _timed(call: Callable, budget: float):
+def timed(call: Callable, budget: float):
     """The best time of a call, and its answer."""
     answers = []
     return best_time(lambda: answers.append(call()), budget=budget, warm_up=False), answers[-1]
@@ -102,12 +102,12 @@ def _race(formula: str, frames: list, budget: float) -> tuple[float, dict[str, f
 
     times, short = defaultdict(list), set()
     for frame in frames:
-        seconds, fit = _timed(partial(stats.lmm, formula, frame), budget)
+        seconds, fit = timed(partial(stats.lmm, formula, frame), budget)
         times["inducta"].append(seconds)
         for name, control in _controls().items():
             if name == "tight" and len(frames) == 1 and "loose" not in short:
                 continue  # It could only be slower.
-            seconds, (criterion, df) = _timed(partial(_mixedlm, formula, frame, control), budget)
+            seconds, (criterion, df) = timed(partial(_mixedlm, formula, frame, control), budget)
             times[name].append(seconds)
             _check(name, fit.criterion, criterion, np.inf if name == "loose" else SAME_CRITERION)
             if criterion - fit.criterion > SAME_CRITERION:
@@ -134,7 +134,7 @@ def _paper() -> Contest:
     peers["lmerTest"], criterion = _lmertest(PAPER, frames[0], 3)
     _check("lmerTest", ours, criterion)
     model = partial(smf.mixedlm, FIXED, frames[0], "n + s + noise", groups="participant")
-    peers["statsmodels"], fit = _timed(lambda: model().fit(), 0.5)
+    peers["statsmodels"], fit = timed(lambda: model().fit(), 0.5)
     _check("statsmodels", ours, -2 * fit.llf, 0.01)
     return Contest(
         "The paper's mixed model, 2,350 rows",

@@ -176,7 +176,7 @@ def test_doubts_are_said_in_words(monkeypatch):
         ({"rating": 5.0}, "never varies"),
         ({"rating": 0.0}, "never varies"),
         ({"n": np.nan}, "No row has a value"),
-        ({"n": np.inf}, "'n' holds 'inf'"),
+        ({"n": np.inf}, "n is infinite"),
         ({"n": "same"}, "always 'same'"),
         ({"n": pd.Timestamp("2020-01-01")}, "dates"),
         ({"n": 1.0}, "random effect n of participant adds nothing"),

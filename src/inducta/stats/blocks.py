@@ -21,12 +21,21 @@ def inverse_root(blocks: np.ndarray) -> np.ndarray:
     return np.linalg.inv(np.linalg.cholesky(blocks @ transposed_blocks(blocks) + np.eye(k)))
 
 
+def block_diagonal(blocks: np.ndarray) -> Any:
+    """The sparse matrix with these blocks on its diagonal."""
+    m = len(blocks)
+    return sparse.bsr_array((blocks, np.arange(m), np.arange(m + 1))).tocsr()
+
+
 def by_level(blocks: np.ndarray, matrix: Any) -> Any:
     """Multiply each level's k rows by that level's k × k block, or all by one such block."""
     k = blocks.shape[-1]
     m = matrix.shape[0] // k
     if not isinstance(matrix, np.ndarray):
-        return sparse.bsr_array((blocks, np.arange(m), np.arange(m + 1))).tocsr() @ matrix
+        if k > 1:
+            return block_diagonal(blocks) @ matrix
+        data = matrix.data * blocks.ravel().repeat(np.diff(matrix.indptr))
+        return sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape)
     rows = matrix.reshape(m, k, matrix.size // (m * k))
     return (blocks * rows if k == 1 else blocks @ rows).reshape(matrix.shape)
 

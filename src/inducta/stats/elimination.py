@@ -20,8 +20,8 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from inducta.stats.blocks import by_level, inverse_root, transposed_blocks
-from inducta.stats.products import Model, Products, dense
+from inducta.stats.blocks import block_diagonal, by_level, inverse_root, transposed_blocks
+from inducta.stats.products import Model, Products, dense, gram
 
 _CHUNK = 500_000
 """Entries of the largest dense piece that is made from G."""
@@ -63,7 +63,8 @@ class Elimination:
         whiten = inverse_root(self._spread)
         self._r = whiten @ products.r
         self._between = by_level(whiten, products.between)
-        self.lower = self.s = products.within + dense(self._between.T @ self._between)
+        self.lower = self.s = gram(self._between)
+        self.s += products.within
         if q:
             self._scale_columns(self.s)
             self._scale_columns(self.s.T)
@@ -76,18 +77,24 @@ class Elimination:
         return -2 * float(np.log(whiten.diagonal(0, 1, 2)).sum())
 
     def _scale_columns(self, matrix: Any) -> Any:
-        """Multiply the columns of the other factors by Λ, in place if the matrix is dense."""
+        """Multiply the columns of the other factors by Λ. The matrix may be overwritten."""
         others = list(zip(self.model.parts, self.roots, strict=True))[1:]
+        if self.model.size - len(self.roots[0]) == len(others):
+            scales = np.ones(matrix.shape[1])
+            for part, root in others:
+                scales[part.columns] = root.item()
+            if isinstance(matrix, np.ndarray):
+                matrix *= scales
+            else:
+                matrix.data *= scales[matrix.indices]
+            return matrix
         if not isinstance(matrix, np.ndarray):
-            blocks = [sparse.kron(sparse.eye_array(p.grouping.shape[0]), b) for p, b in others]
+            blocks = [block_diagonal(np.tile(b, (p.grouping.shape[0], 1, 1))) for p, b in others]
             rest = sparse.eye_array(matrix.shape[1] - self.model.q)
             return matrix @ sparse.block_diag([*blocks, rest], "csr")
         for part, root in others:
             columns = matrix[:, part.columns]
-            if root.size == 1:
-                columns *= root
-            else:
-                columns[:] = (columns.reshape(-1, len(root)) @ root).reshape(columns.shape)
+            columns[:] = (columns.reshape(-1, len(root)) @ root).reshape(columns.shape)
         return matrix
 
     @cached_property

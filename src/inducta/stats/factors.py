@@ -38,11 +38,14 @@ class Factor(NamedTuple):
     @classmethod
     def of(cls, column: pd.Series, *, ids: bool = False) -> Factor:
         """Levels in the column's own order if it has one, and else sorted as R sorts them."""
+        if column.dtype.kind in "iu" and not column.attrs:
+            codes, values = pd.factorize(column.values, sort=True)
+            return cls(codes, [str(value) for value in values.tolist()])
         found = categories(column, ids=ids)
         factor = cls(found.codes.astype(np.intp), found.categories.tolist())
         if isinstance(column.dtype, pd.CategoricalDtype):
             return factor._replace(ordered=bool(column.dtype.ordered))
-        if column.dtype.kind in "biufmM" or all(map(_is_number, factor.levels)):
+        if ids or column.dtype.kind in "biufmM" or all(map(_is_number, factor.levels)):
             return factor
         return factor.with_levels(sorted(factor.levels, key=_collation_key))
 

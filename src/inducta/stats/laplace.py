@@ -103,6 +103,7 @@ class Mode(Elimination):
             step = target - eta
             if np.abs(step).max() < tolerance:
                 self.u, self.eta, self.score = u, target, rows.score - rows.weight * step
+                self._weighed_at = eta
                 self._differentiate(rows.weight_gradient)
                 # The step that is left enters the value through its Taylor series.
                 deviance = rows.deviance - step @ (rows.score + self.score)
@@ -194,8 +195,7 @@ class Mode(Elimination):
             along[[i, j]] = np.sqrt(sizes[[i, j]])
             steps[a, :count] = along[model.rows] * along[model.columns]
         steps *= _DIFFERENCE
-        base = self._nudged(0 * steps[0])
-        changes = np.array([self._nudged(step) - base for step in steps])
+        changes = np.array([self._nudged(step) - self.determinant_gradient for step in steps])
         hessian = np.linalg.solve(steps, changes)
         return (hessian + hessian.T) / 2
 
@@ -204,7 +204,7 @@ class Mode(Elimination):
         psi, beta = np.split(self.parameters + step, [len(self.model.rows)])
         other = Mode(self.model, self.family, self.model.symmetric(psi), beta)
         change = self._first_order[0] @ step
-        rows = self.family.expand(self.eta + change)
+        rows = self.family.expand(self._weighed_at + change)
         other.score = self.score - self.weight * change
         other._weigh(rows.weight)
         other._differentiate(rows.weight_gradient)

@@ -70,10 +70,12 @@ class Model:
             return Products(r, np.empty((math.prod(first.shape), 0)), np.empty((0, 0))), q, None
         values = np.hstack([part.grouping.effects.basis for part in others])
         z = by_rows(self.other_columns, (values.T * root_weights).T, self.q)
-        between = by_rows(level_columns(first), q, math.prod(first.shape)).T @ z
+        between = by_rows(level_columns(first), q, math.prod(first.shape)).T.tocsr() @ z
         if _worth_dense(between.nnz + len(r) * self.p, between.shape[0] * (self.q + self.p)):
             between = between.toarray()
-        return Products(r, between, dense(z.T @ z) - dense(between.T @ between)), q, z
+        within = gram(z)
+        within -= gram(between)
+        return Products(r, between, within), q, z
 
     @cached_property
     def other_columns(self) -> np.ndarray:
@@ -175,6 +177,12 @@ class LinearModel(Model):
 def dense(matrix: Any) -> np.ndarray:
     """A sparse or dense matrix, as a dense one."""
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def gram(matrix: Any) -> np.ndarray:
+    """M'M, as a dense matrix with contiguous rows."""
+    product = matrix.T @ matrix
+    return product if isinstance(product, np.ndarray) else product.toarray(order="F").T
 
 
 def _worth_dense(stored: int, size: int) -> bool:

@@ -114,6 +114,8 @@ def _numbers(node: Node, variables: Variables) -> np.ndarray:
 
 def _binary(node: Node, variables: Variables) -> tuple[np.ndarray, str | None]:
     """Numbers as they are; of two labels, "yes" or else the second is the success, as in R."""
+    if node.kind == "name" and variables.column(node).dtype.kind == "b":
+        return variables.numeric(node), None
     if node.kind == "name" and variables.column(node).dtype.kind == "O":
         try:
             return yes_no(variables.frame, node.text).to_numpy(), None

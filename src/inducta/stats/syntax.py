@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from inducta.errors import InputError
 
@@ -79,6 +80,7 @@ class Node:
         return nodes
 
 
+@lru_cache(maxsize=16)
 def parse(text: str) -> Node:
     """The tree of `text`. Words with only spaces between them are one name."""
     if len(text) > MAX_LENGTH:

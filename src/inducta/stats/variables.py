@@ -70,12 +70,15 @@ class Variables:
 
     def __init__(self, frame: pd.DataFrame, learned: dict[Node, Any] | None = None) -> None:
         self.frame = frame
+        self._columns: dict[str, pd.Series] = {}
         self.new_rows = learned is not None
         self.learned = {} if learned is None else learned
 
     def column(self, node: Node) -> pd.Series:
         """The column that a name stands for."""
-        return self.frame[column_name(self.frame, node.text)]
+        if node.text not in self._columns:
+            self._columns[node.text] = self.frame[column_name(self.frame, node.text)]
+        return self._columns[node.text]
 
     def predictor(self, node: Node) -> Value:
         """Numbers, or categories if the column holds text or the formula asks for them."""
@@ -147,7 +150,7 @@ class Variables:
         if node.kind in ("==", "!=") and node.parts[1].kind == "string":
             return self._equals_text(node)
         if node.kind == "name":
-            values = numbers(self.frame, column_name(self.frame, node.text)).to_numpy()
+            values = self._numbers(node)
             missing = np.isnan(values)
         else:
             operands = node.parts[:1] if node.kind == "call" else node.parts
@@ -167,6 +170,13 @@ class Variables:
                 "formula."
             )
         return values
+
+    def _numbers(self, node: Node) -> np.ndarray:
+        column = self.column(node)
+        # Only text, or what the reader noted about a file, needs `numbers`, which is slower.
+        if column.dtype.kind not in "biuf" or column.attrs:
+            column = numbers(self.frame, column.name)
+        return column.to_numpy(dtype=float, na_value=np.nan)
 
     def _apply(self, node: Node, inputs: list[np.ndarray], known: Any) -> np.ndarray:
         if node.kind in LOGIC:
