@@ -18,6 +18,13 @@ def inverse_root(blocks: np.ndarray) -> np.ndarray:
     k = blocks.shape[1]
     if k == 1:
         return 1 / np.sqrt(1 + blocks * blocks)
+    if k == 2:
+        a, b, c, d = blocks.reshape(-1, 4).T
+        first, inverse = 1 + a * a + b * b, np.zeros(blocks.shape)
+        determinant = first + c * c + d * d + (a * d - b * c) ** 2
+        inverse[:, 0, 0], inverse[:, 1, 1] = first**-0.5, np.sqrt(first / determinant)
+        inverse[:, 1, 0] = (a * c + b * d) / -np.sqrt(first * determinant)
+        return inverse
     return np.linalg.inv(np.linalg.cholesky(blocks @ transposed_blocks(blocks) + np.eye(k)))
 
 

@@ -64,7 +64,7 @@ class _Quadratic:
         step = share * self._beta_step + self._beta_by_psi @ moved
         other.beta = point.beta + step / max(1.0, np.abs(step).max(initial=0) / (4 * share))
         other.parameters[count:] = other.beta
-        return point.move(other, min(max(3e-3 * math.sqrt(self.decrease), EXACT_MODE), 0.1))
+        return point.move(other, min(max(1e-2 * math.sqrt(self.decrease), EXACT_MODE), 0.1))
 
     def covariance(self) -> np.ndarray:
         """Cov(β), with what the uncertainty of Ψ adds."""
@@ -109,7 +109,7 @@ def _start(model: GeneralizedModel, family: Family) -> Mode:
     eta = family.start()
     rows = family.expand(eta)
     beta = (eta + rows.score / rows.weight - model.design.offset) @ model.x / model.n
-    return Mode(model, family, np.eye(model.size) / 2, beta).find(eta, 0.1)
+    return Mode(model, family, np.eye(model.size) / 2, beta).find(eta, 0.3)
 
 
 def _line_search(quadratic: _Quadratic) -> Mode | None:
