@@ -36,7 +36,7 @@ for (fitter in c(glmer, glmmTMB)) {
 
 
 class Job(NamedTuple):
-    """A model whose fixed effects are numeric columns, and whose groups are (name, slope or None)."""
+    """A model of numeric columns. Each group is its name, and a random slope or None."""
 
     name: str
     response: str
@@ -134,7 +134,9 @@ def _race(job: Job, frame) -> Contest:
     results = _in_r(job, frame, 2 if len(frame) < 5_000 else 1)
     results["mixedlm"] = timed(partial(_mixedlm, job, frame), 0.5)
     if abs(results["glmmTMB"][1] - fit.criterion) > 1e-3:
-        raise AssertionError(f"glmmTMB reaches {results['glmmTMB'][1]}, and Inducta {fit.criterion}.")
+        raise AssertionError(
+            f"glmmTMB reaches {results['glmmTMB'][1]}, and Inducta {fit.criterion}."
+        )
     peers = {name: result[0] for name, result in results.items()}
     targets = dict.fromkeys(peers, 5) | {"GPBoost": 2}
     peers["GPBoost"] = best_time(partial(_gpboost, job, frame), budget=0.5, warm_up=False)

@@ -1,6 +1,7 @@
 import pytest
 from pytest import approx
 
+from tests.stats import public
 from tests.stats.cases import COMPARISONS, MODELS, pins, table
 
 
@@ -70,5 +71,99 @@ def test_ids_stay_as_written_and_na_is_missing(cli, tmp_path, group):
 )
 def test_bad_input(cli, file, formula, message):
     status, out, err = cli("lmm", file, formula)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+def saved(name, folder):
+    public.load(name).to_csv(folder / "data.csv", index=False)
+    return folder / "data.csv"
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("Contraception", []),
+        ("cbpp, probit", ["--link", "probit"]),
+        ("cbpp, shares", ["--weights", "size"]),
+        ("cbpp, offset", []),
+    ],
+)
+def test_families(cli, tmp_path, name, flags):
+    model, r = public.MODELS[name], public.pins()[f"{name}, glmmTMB"]
+    arguments = saved(model.data, tmp_path), model.formula, "--family", model.family, *flags
+    answer = cli("lmm", *arguments, "--json").json()
+    assert [row["se"] for row in answer["coefficients"]] == approx(r["se"], rel=1e-3)
+    assert (answer["family"], answer["separated"]) == (model.family, [])
+
+
+def test_all_that_follows_a_fit(cli, tmp_path):
+    (tmp_path / "new.csv").write_text("period,herd\n1,1\n")
+    arguments = [
+        *(saved("cbpp", tmp_path), public.HERDS, "--family", "binomial", "--anova", "--intervals"),
+        *("--means", "period", "--at", "period=1,4", "--predict", tmp_path / "new.csv"),
+        *("--group-effects", "--compare", "cbind(incidence, size - incidence) ~ (1 | herd)"),
+    ]
+    answer, r = cli("lmm", *arguments, "--json").json(), public.pins()["cbpp"]
+    assert answer["anova"][0]["chi_squared"] == approx(r["anova"][0], rel=1e-3)
+    assert answer["variance_intervals"][0]["upper"] == approx(r["upper"][0], rel=1e-3)
+    assert answer["means"]["contrasts"][0]["estimate"] == approx(-r["estimate"][3], rel=1e-3)
+    assert answer["predictions"][0]["prediction"] == approx(r["fitted"][0], rel=1e-3)
+    assert answer["comparison"]["df"] == 3
+    out = cli("lmm", *arguments, "--plot", tmp_path / "means.svg").out
+    for words in "log odds", "Type III", "profile", "odds_ratio", "Predictions", "χ²(3)":
+        assert words in out
+    assert "Marginal means" in (tmp_path / "means.svg").read_text(encoding="utf-8")
+
+
+def test_contrasts_and_reference_levels(cli, file):
+    flags = "--reference", "kind=mid", "--contrasts", "session=sum"
+    out = cli("lmm", file, "rating ~ kind + session + (1 | item)", *flags).out
+    for words in "kindhigh", "against mid", "session2", "sum contrasts, in the order s0, s1, s2":
+        assert words in out
+
+
+@pytest.mark.parametrize("levels", [["1.1", "1.10", "1.2"], ["0", "5", "none"]])
+def test_levels_stay_as_written(cli, tmp_path, levels):
+    ids = ["p1", "P1", "p2", "p3"]
+    lines = [f"{ids[i % 4]},{levels[i % 3]},{i * i % 11}" for i in range(24)]
+    (tmp_path / "a.csv").write_text("\n".join(["id,v,y", *lines]))
+    answer = cli("lmm", tmp_path / "a.csv", "y ~ factor(v) + (1 | id)", "--json").json()
+    assert [row["term"] for row in answer["coefficients"][1:]] == [
+        f"factor(v){v}" for v in levels[1:]
+    ]
+    assert (answer["n_obs"], answer["n_groups"]) == (24, {"id": 3})
+
+
+def test_a_total_is_left_out_and_a_missing_code_needs_its_flag(cli, tmp_path):
+    data, path = table().head(60)[["participant", "n", "rating"]].round(2), tmp_path / "a.csv"
+    formula = "rating ~ n + (1 | participant)"
+    data.to_csv(path, index=False)
+    clean = cli("lmm", path, formula, "--json").json()
+    path.write_text(f"{path.read_text()}Total,{data['n'].sum():.2f},{data['rating'].sum():.2f}\n")
+    answer = cli("lmm", path, formula, "--json").json()
+    assert answer["coefficients"] == clean["coefficients"]
+    assert answer["left_out"][0]["rows"] == [62]
+
+    data.loc[4, "n"] = -99
+    data.to_csv(path, index=False)
+    assert "-99 in row 6" in cli("lmm", path, formula).err
+    assert "Left out row 6" in cli("lmm", path, formula, "--missing", "-99").out
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--family", "gamma"], "Choose from: normal, binomial, poisson"),
+        (["--link", "probit"], "needs --family binomial"),
+        (["--family", "binomial"], "In row 2, rating is"),
+        (["--reference", "mid"], "then =, then a value"),
+        (["--at", "n=1"], "needs --means"),
+        (["--means", "s"], "It has: n, kind"),
+        (["--slope", "kind"], "no slope"),
+    ],
+)
+def test_bad_flags(cli, file, flags, message):
+    status, out, err = cli("lmm", file, "rating ~ n + kind + (1 | item)", *flags)
     assert (status, out) == (2, "")
     assert message in err

@@ -1,4 +1,4 @@
-"""Public data sets from R's packages, and what is asked of them. `make_pins.py` records R's answers."""
+"""Public data from R's packages, and what is asked of it. `make_pins.py` records R's answers."""
 
 import json
 from functools import cache

@@ -21,13 +21,14 @@ DATA = pd.DataFrame(
 )
 
 TOKENS = [*"yabfg01~+-*/:^|().,`' ", "||", "%in%", "2", "1e999", "I(", "log(", "factor(", "scale("]
+TOKENS += ["poly(", "offset(", "cbind(", "relevel(", "c(", "==", ">", "&", "=", "TRUE", '"u"']
+FUNCTIONS = ["", "", "-", "I", "exp", "scale", "factor", "poly", "ordered", "offset"]
+SIGNS = [*"+++-*/:^|>,", "||", "%in%", "=="]
 expressions = st.recursive(
-    st.sampled_from(["a", "b", "f", "g", "0", "1", "2", "999999", "0.5"]),
+    st.sampled_from(["a", "b", "f", "g", "0", "1", "2", "999999", "0.5", '"u"']),
     lambda inner: (
-        st.builds("{}{}{}".format, inner, st.sampled_from([*"+++-*/:^|", "||", "%in%"]), inner)
-        | st.builds(
-            "{}({})".format, st.sampled_from(["", "", "-", "I", "exp", "scale", "factor"]), inner
-        )
+        st.builds("{}{}{}".format, inner, st.sampled_from(SIGNS), inner)
+        | st.builds("{}({})".format, st.sampled_from(FUNCTIONS), inner)
     ),
     max_leaves=5,
 )
@@ -43,12 +44,18 @@ expressions = st.recursive(
     | st.builds("{} ~ 1 + (1 | g)".format, expressions)
 )
 def test_any_text_gives_a_fit_or_an_input_error(formula):
-    with suppress(InputError):
+    try:
         fit = stats.lmm(formula, DATA)
-        assert np.isfinite(fit.criterion)
-        assert np.isfinite(fit.coefficients.to_numpy()).all()
-        assert stats.lmm(fit.formula, DATA).criterion == fit.criterion
-        repr(fit)
+    except InputError:
+        return
+    assert np.isfinite(fit.criterion)
+    assert np.isfinite(fit.coefficients.to_numpy()).all()
+    assert np.isfinite(fit.anova().to_numpy()).all()
+    assert stats.lmm(fit.formula, DATA).criterion == fit.criterion
+    assert fit.predict(DATA[fit.used]) == pytest.approx(fit.fitted, rel=1e-6, abs=1e-6)
+    repr(fit)
+    with suppress(InputError):
+        repr(fit.means())
 
 
 @pytest.mark.parametrize(
@@ -110,6 +117,17 @@ def test_the_deepest_formulas_allowed_still_work():
         ("y ~ c + (1 | g)", "no column 'c'. The columns are: y, a, b, f, g"),
         ("y ~ a^2 + (1 | g)", r"write I\(a\^2\)"),
         ("y ~ bs(a) + (1 | g)", "Unknown function 'bs'"),
+        ("y ~ poly(a, 7) + (1 | g)", "needs over 7 different values"),
+        ("y ~ poly(a, b) + (1 | g)", "degree must be a number"),
+        ("y ~ log(poly(a, 2)) + (1 | g)", "makes several columns"),
+        ("y ~ scale(a, centre = FALSE) + (1 | g)", r"Write scale\(x, center = …, scale = …\)"),
+        ("y ~ (a > 1) + (1 | g)", r"comparisons inside I\("),
+        ("y ~ I(a = 1) + (1 | g)", "the column comes first"),
+        ('y ~ I(f == "U") + (1 | g)', "f has no level 'U'. It has: u, v, w"),
+        ('y ~ relevel(f, "x") + (1 | g)', "f has no level 'x'"),
+        ('y ~ factor(f, levels = c("w", "u")) + (1 | g)', "leaves out v"),
+        ("y ~ a:offset(b) + (1 | g)", "a term of its own"),
+        ("cbind(a, b) ~ (1 | g)", "--family binomial"),
         ("y ~ a * (1 | g)", "a term of its own"),
         ("y ~ a + 1 | g", "in brackets"),
         ("y ~ (0 | g)", "has no effects"),

@@ -1,5 +1,7 @@
 """The `inducta` command. Each command is a module that parses, calls and prints."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -34,6 +36,9 @@ def _options(
 
 def main(args: list[str] | None = None) -> None:
     """Run a command. Bad input ends in its cause on standard error, and exit status 2."""
+    # Sweeping the imported modules for garbage, on the way and at exit, is a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")

@@ -21,45 +21,42 @@ if TYPE_CHECKING:
 _MANY_ROWS = 20_000
 
 
-def _text(metavar: str, help: str, panel: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel)
+def _text(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
 
 
-def _flag(name: str, help: str, panel: str) -> Any:
-    return typer.Option(name, help=help, rich_help_panel=panel)
+def _flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
 
 
-_MODEL, _AFTER = "The model", "After the fit"
 Formula = Annotated[
     str, typer.Argument(metavar="FORMULA", help="The model in lme4's language, in quotes.")
 ]
-Family = Annotated[str, _text("NAME", "normal, binomial (yes or no) or poisson (counts).", _MODEL)]
-Link = Annotated[str | None, _text("NAME", "logit or probit, for the binomial family.", _MODEL)]
-Ml = Annotated[bool, _flag("--ml", "Fit by maximum likelihood, not REML.", _MODEL)]
-Weights = Annotated[str | None, _text("COL", "The rows' weights, or binomial trials.", _MODEL)]
+Family = Annotated[str, _text("NAME", "normal, binomial (yes or no) or poisson (counts).")]
+Link = Annotated[str | None, _text("NAME", "logit or probit, for the binomial family.")]
+Ml = Annotated[bool, _flag("--ml", "Fit by maximum likelihood, not REML.")]
+Weights = Annotated[str | None, _text("COL", "The rows' weights, or binomial trials.")]
 Contrasts = Annotated[
     list[str] | None,
-    _text("COL=NAME", "treatment, sum, poly or helmert. NAME alone sets all factors.", _MODEL),
+    _text("COL=NAME", "treatment, sum, poly or helmert. NAME alone sets all factors."),
 ]
-Reference = Annotated[list[str] | None, _text("COL=LEVEL", "A factor's first level.", _MODEL)]
-Compare = Annotated[
-    str | None, _text("FORMULA", "Test against this model by likelihood ratio.", _AFTER)
-]
-Anova = Annotated[bool, _flag("--anova", "Type III tests of the terms.", _AFTER)]
+Reference = Annotated[list[str] | None, _text("COL=LEVEL", "A factor's first level.")]
+Compare = Annotated[str | None, _text("FORMULA", "Test against this model by likelihood ratio.")]
+Anova = Annotated[bool, _flag("--anova", "Type III tests of the terms.")]
 Means = Annotated[
-    str | None, _text("COLS", 'Marginal means and their contrasts: a, a:b or "a | b".', _AFTER)
+    str | None, _text("COLS", 'Marginal means and their contrasts: a, a:b or "a | b".')
 ]
-Slope = Annotated[str | None, _text("COL", "Slopes by this column, in place of means.", _AFTER)]
-At = Annotated[list[str] | None, _text("COL=A,B", "Take the means at these values.", _AFTER)]
-Adjust = Annotated[str, _text("NAME", "Correct the contrasts by tukey, holm or none.", _AFTER)]
+Slope = Annotated[str | None, _text("COL", "Slopes by this column, in place of means.")]
+At = Annotated[list[str] | None, _text("COL=A,B", "Take the means at these values.")]
+Adjust = Annotated[str, _text("NAME", "Correct the contrasts by tukey, holm or none.")]
 Intervals = Annotated[
-    bool, _flag("--intervals", "95% intervals of the fixed effects and the variances.", _AFTER)
+    bool, _flag("--intervals", "95% intervals of the fixed effects and the variances.")
 ]
 GroupEffects = Annotated[
-    bool, _flag("--group-effects", "Each group's own effects, with standard errors.", _AFTER)
+    bool, _flag("--group-effects", "Each group's own effects, with standard errors.")
 ]
 Predict = Annotated[
-    Path | None, _text("FILE", "Predict these rows, with the groups that they name.", _AFTER)
+    Path | None, _text("FILE", "Predict these rows, with the groups that they name.")
 ]
 
 

@@ -166,7 +166,11 @@ def build_design(
         values=values,
         codings=codings,
         learned=variables.learned,
-        inputs={name: variables.column(Node("name", name)) for node in dict.fromkeys(nodes) for name in node.columns()},
+        inputs={
+            name: variables.column(Node("name", name))
+            for node in dict.fromkeys(nodes)
+            for name in node.columns()
+        },
     )
     kept_weights = None if response.weights is None else response.weights[used]
     return design, Response(response.y[used], kept_weights, response.success)

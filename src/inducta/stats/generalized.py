@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = pd.Index(["estimate", "se", "z", "p"])
 _CERTAIN = 1e-5
-"""A row whose weight −ℓ'' is below this is predicted with certainty."""
+"""An extreme response whose score ℓ' is below this is predicted with certainty."""
 
 
 def glmm(
@@ -96,7 +96,10 @@ class GeneralizedFit(MixedFit):
     @cached_property
     def separated(self) -> tuple[str, ...]:
         # The likelihood rises for ever along a direction that only the certain rows can see.
-        certain = self._family.expand(self._eta).weight < _CERTAIN * self._weights.clip(max=1)
+        certain = np.abs(self._family.expand(self._eta).score) < _CERTAIN * self._weights.clip(
+            max=1
+        )
+        certain &= self._response.y * (self._response.y - (self.family == "binomial")) == 0
         if not certain.any():
             return ()
         x, fixed = self._model.x[~certain], self._model.design.fixed

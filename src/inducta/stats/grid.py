@@ -30,7 +30,10 @@ class Grid:
     def __init__(self, design: Design, at: Mapping[str, Any]) -> None:
         self.design = design
         self._nodes = list(dict.fromkeys(n for term in design.formula.fixed.terms for n in term))
-        data = Variables(pd.DataFrame({k: v[design.used].array for k, v in design.inputs.items()}))
+        frame = pd.DataFrame({name: x[design.used].array for name, x in design.inputs.items()})
+        for column in design.inputs.values():
+            frame.attrs["decimal"] = column.attrs.get("decimal", ".")
+        data = Variables(frame)
         self.values: dict[str, np.ndarray] = {}
         self._sd: dict[str, float] = {}
         for name, column in data.frame.items():

@@ -62,7 +62,8 @@ class _Quadratic:
         count = len(model.rows)
         moved = (other.parameters - point.parameters)[:count]
         step = share * self._beta_step + self._beta_by_psi @ moved
-        other.beta = point.beta + step / max(1.0, np.abs(step).max(initial=0) / (4 * share))
+        longest = share * np.abs(point.beta).max(initial=4)
+        other.beta = point.beta + step / max(1.0, np.abs(step).max(initial=0) / longest)
         other.parameters[count:] = other.beta
         return point.move(other, min(max(1e-2 * math.sqrt(self.decrease), EXACT_MODE), 0.1))
 

@@ -60,9 +60,11 @@ class Means(Result):
     _link: str
 
     def summary(self) -> list[Block]:
-        what = "Marginal means" if self.slope is None else f"Slopes by {self.slope}"
+        what = f"Marginal means of {self.response}"
+        if self.slope is not None:
+            what = f"Slopes of {self.response} on {self.slope}"
         units = f", in {summaries.UNITS[self._link]}" if self._link in summaries.UNITS else ""
-        title = f"{what} of {self.response}{units}, with {100 * self.level:g}% intervals"
+        title = f"{what}{units}, with {100 * self.level:g}% intervals"
         short = {f"{name}_{end}": end for name in _RESPONSES.values() for end in ("lower", "upper")}
         blocks: list[Block] = [Table.from_frame(self.estimates.rename(columns=short), title=title)]
         if len(self.contrasts):

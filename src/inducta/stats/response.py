@@ -11,7 +11,7 @@ from inducta.errors import InputError
 from inducta.stats.factors import Factor, listed
 from inducta.stats.syntax import Node
 from inducta.stats.variables import Variables, column_name
-from inducta.tables import refuse, yes_no
+from inducta.tables import mostly_numbers, refuse, yes_no
 
 _USE_BINOMIAL = 'use stats.glmm with family="binomial", or --family binomial'
 USE_FAMILY = f"For a response of two values, {_USE_BINOMIAL}."
@@ -106,9 +106,13 @@ def _weights(weights: Any, variables: Variables) -> np.ndarray | None:
 def _numbers(node: Node, variables: Variables) -> np.ndarray:
     try:
         return variables.numeric(node)
-    except InputError as error:
-        if node.kind == "name" and len(variables.factor(node).levels) == 2:
-            raise InputError(f"{error} {USE_FAMILY}") from None
+    except InputError:
+        if node.kind == "name" and not mostly_numbers(variables.frame, node.text):
+            labels = variables.factor(node, ids=True).levels
+            if len(labels) == 2:
+                raise InputError(
+                    f"{node} is {labels[0]!r} or {labels[1]!r}. {USE_FAMILY}"
+                ) from None
         raise
 
 

@@ -20,6 +20,7 @@ Value = np.ndarray | Factor
 """A column of numbers, several such columns (from `poly`), or categories."""
 
 _FEW_LEVELS = 20
+_OPEN_ENDED = re.compile(r"\d+\+")
 _LIKE_NUMBER = re.compile(r"\W*\d[\d.,]*(?:[eE][-+]?\d+)?\W*")
 
 
@@ -101,6 +102,8 @@ class Variables:
         # Numbers that are mistyped, or written in a strange way, must not pass for categories.
         levels, remedy = categories.levels, f"If these are categories, write factor({node})."
         many = len(levels) > _FEW_LEVELS
+        if not many and any(map(_OPEN_ENDED.fullmatch, levels)):
+            return categories
         like_number = _LIKE_NUMBER.match if many else _LIKE_NUMBER.fullmatch
         if 2 * sum(bool(like_number(level)) for level in levels) <= min(len(levels), _FEW_LEVELS):
             return categories
