@@ -6,6 +6,7 @@ import secrets
 import socket
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 from contextlib import closing, contextmanager, suppress
@@ -28,15 +29,22 @@ def edit(folder, **values):
     text = path.read_text(encoding="utf-8")
     for key, value in values.items():
         line = f"{key} = {json.dumps(value)}"
-        text, count = re.subn(rf"(?m)^(# )?{key} = .*$", lambda _, line=line: line, text)
+        text, count = re.subn(rf"(?m)^(# )?{key} = .*$", lambda _, line=line: line, text, count=1)
         assert count == 1, key
     path.write_text(text, encoding="utf-8")
     return folder
 
 
-def make_study(folder, task="predictability", **values):
+def extend(folder, tables):
+    """Add tables to the end of study.toml."""
+    with (folder / "study.toml").open("a", encoding="utf-8") as file:
+        file.write(textwrap.dedent(tables))
+    return folder
+
+
+def make_study(folder, task="predictability", language="en", **values):
     """A short study: three trials, unless `values` say otherwise."""
-    study.new_study(folder, task=task)
+    study.new_study(folder, task=task, language=language)
     short = {"sets": 1, "targets_per_set": 3} if task == "numbers" else {"trials": 3}
     return edit(folder, **{**short, "attention_checks": 0, "seed": 1, **values})
 

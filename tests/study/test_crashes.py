@@ -40,7 +40,9 @@ def test_sigkill_under_load_loses_no_acknowledged_response(folder, database):
     ):
         # More ask for a place than there are, all at once and through every worker.
         crowd = [Participant(client, folder) for _ in range(2 * CROWD)]
-        replies = pool.map(lambda person: person.post("consent").status_code, crowd)
+        list(pool.map(lambda person: person.do("consent"), crowd))
+        passing = {"attempt": 1, "choices": crowd[0].right}
+        replies = pool.map(lambda person: person.post("comprehension", passing).status_code, crowd)
         crowd = [person for person, status in zip(crowd, replies, strict=True) if status == 200]
         assert len(crowd) == CROWD
 

@@ -44,7 +44,7 @@ def test_a_reload_or_the_same_link_resumes(folder, serve, open_browser):
     rate_and_store(page, 10)
     shown = marks(page)
     page.reload()
-    pages = [page, visit(home, url), visit(open_browser(), url, **LINK)]
+    pages = [page, visit(home, url, **LINK), visit(open_browser(), url, **LINK)]
     for again in pages:
         at_trial(again, 2)
         assert marks(again) == shown

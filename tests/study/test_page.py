@@ -182,7 +182,7 @@ def test_every_screen_is_accessible(folder, serve, open_browser, audit):
     audit(page, "You have withdrawn")
     assert ratings(folder) == []
 
-    page = visit(page.context, url, PROLIFIC_PID="second")
+    page = visit(page.context, url, PROLIFIC_PID="b" * 24)
     press(page, "I agree")
     press(page, "Continue")
     answer_quiz(page, folder, correct=False)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from inducta import study
-from inducta.study.store import actions
+from inducta.study.store import actions, arrivals, places
 from tests.study.helpers import LINK, PID, SESSION, Participant, edit, make_study, ratings
 
 
@@ -46,13 +46,27 @@ def test_the_browser_gets_no_parameter_answer_or_code(tmp_path, serve, task, key
 
     page = client.get("").text
     public = json.loads(page.split('id="study">')[1].split("</script>")[0])
-    assert all(set(question) == {"text", "options"} for question in public["questions"])
-    sent = page + json.dumps(state) + "".join(client.get(name).text for name in public["files"])
+    reading = Participant(client, folder).do("consent")
+    assert all(set(question) == {"text", "options"} for question in reading["questions"])
+    assert "questions" not in public["texts"]["task"]
+    sent = (
+        page
+        + json.dumps([state, reading])
+        + "".join(client.get(name).text for name in public["files"])
+    )
     settings = study.load_study(folder).settings
     codes = [value for key, value in settings.prolific if key.endswith("code")]
     for secret in [*codes, settings.preview_key, "987654321", "matern", "this study was about"]:
         assert secret not in sent
-    for name in ["study.toml", "study.db", "debrief.md", "docs", "openapi.json", "%2e%2e/task.py"]:
+    for name in [
+        "study.toml",
+        "study.db",
+        "texts.toml",
+        "debrief.md",
+        "docs",
+        "openapi.json",
+        "%2e%2e/task.py",
+    ]:
         assert client.get(name).status_code == 404
 
 
@@ -162,8 +176,9 @@ def test_the_cap_frees_abandoned_places(folder, serve, database, monkeypatch):
     assert "full" in late.post("resume").json()["message"]
     assert late.post("consent").status_code == 403
 
-    monkeypatch.setattr(actions, "time", SimpleNamespace(time=lambda: time.time() + 31 * 60))
-    assert late.do("consent")["stage"] == "instructions"
+    for module in (actions, arrivals, places):
+        monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: time.time() + 31 * 60))
+    assert late.begin().state["stage"] == "trials"
     assert Participant(client, folder).post("consent").status_code == 403
     assert leaver.answer(0).status_code == 200
 

@@ -10,7 +10,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from inducta import InputError, study
-from inducta.study.store import actions, schema
+from inducta.study.store import arrivals, schema
 from inducta.study.store.database import REVISION, prepare, revision, transaction
 from inducta.study.store.writer import Writer
 from tests.study.helpers import LINK, Participant, edit, make_study, ratings
@@ -92,7 +92,7 @@ def test_a_crowd_shares_a_commit_and_one_bad_job_fails_alone(folder):
     def decline(db, token):
         if not sa.event.contains(db.engine, "commit", count):
             sa.event.listen(db.engine, "commit", count)
-        return actions.decline(db, token, False).status
+        return arrivals.decline(db, loaded, token, False).status
 
     def count(connection):
         commits.append(connection)

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from inducta import functions
+from inducta.errors import choose
 from inducta.study.task import MAX_TRIALS, Levels, Task
 
 MAX_POINTS = 100_000
@@ -30,6 +31,17 @@ def pick(levels: Sequence[T], rng: np.random.Generator) -> T:
     return levels[int(rng.integers(len(levels)))]
 
 
+def balanced(sizes: Sequence[int], count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` rows of levels, in which each level and each combination is as frequent as can be."""
+    rows, period, columns = np.arange(count), 1, []
+    for size in sizes:
+        # Slip by one level whenever this factor and those before it would start to repeat.
+        slips = rows % (period * size) // math.lcm(period, size)
+        columns.append(rng.permutation(size)[(rows + slips) % size])
+        period = min(period * size, 2**40)
+    return rng.permutation(np.column_stack(columns))
+
+
 @lru_cache(maxsize=1024)
 def _gp(kernel: str, noise: float) -> functions.GP:
     return functions.GP(functions.make_kernel(kernel), noise_variance=noise)
@@ -48,6 +60,9 @@ def _is_kernel(text: str) -> str:
 class CurveTask(Task):
     """A task whose stimuli are samples of Gaussian processes."""
 
+    factors: ClassVar[tuple[str, ...]] = ("kernel", "n", "noise_variance", "inputs")
+    """The settings that list levels."""
+
     trials: int = Field(50, ge=1, le=MAX_TRIALS, description="Trials for each participant.")
     kernel: Levels[Annotated[str, AfterValidator(_is_kernel)]] = Field(
         ["matern(order=1)", "matern(order=2)", "matern(order=3)"],
@@ -65,6 +80,11 @@ class CurveTask(Task):
         description='Where the points lie: "equidistant", "random", or "directed" (each where it '
         "cuts the expected error most).",
     )
+    balance: list[str] = Field(
+        [],
+        description='Lists whose levels each participant gets equally often, such as ["kernel", '
+        '"n"]. The others are drawn at random, as in the paper.',
+    )
     input_range: list[Annotated[float, Field(ge=-1e9, le=1e9)]] = Field(
         [0.0, 10.0], min_length=2, max_length=2, description="The lowest and the highest input."
     )
@@ -80,6 +100,8 @@ class CurveTask(Task):
     def _can_be_drawn(self) -> Self:
         if not self.input_range[0] < self.input_range[1]:
             raise ValueError(f"input_range must run from low to high, not {self.input_range}")
+        for key in self.balance:
+            choose("factor in balance", key, self.factors)
         if self.trials * max(self.n) > MAX_POINTS // 2:
             raise ValueError(f"trials × the largest n must be at most {MAX_POINTS // 2:,}")
         if self.y_limit is not None and self.y_limit < 3 * self._spread:
@@ -115,21 +137,44 @@ class CurveTask(Task):
         margin = 0.025 * (high - low)
         return {"x": [low - margin, high + margin], "y": [-self.limit, self.limit]}
 
+    def shared_settings(self, variants: Sequence[Self]) -> dict[str, Any]:
+        # Axes that differed with the noise would change how smooth a function looks.
+        return {} if self.y_limit else {"y_limit": float(max(v.limit for v in [self, *variants]))}
+
+    def planned_trials(self) -> int:
+        return self.trials
+
     def gp(self, factors: Mapping[str, Any]) -> functions.GP:
         """The process behind a trial, from its `kernel` and `noise`: a row of the data will do."""
         return _gp(factors["kernel"], float(factors["noise"]))
 
-    def draw_factors(self, rng: np.random.Generator) -> dict[str, Any]:
+    def balanced_levels(self, rng: np.random.Generator) -> list[dict[str, Any]]:
+        """For each trial, a level of each factor in `balance`."""
+        lists = {key: getattr(self, key) for key in self.balance}
+        if not lists:
+            return [{}] * self.trials
+        rows = balanced([len(levels) for levels in lists.values()], self.trials, rng)
+        return [{key: lists[key][i] for key, i in zip(lists, row, strict=True)} for row in rows]
+
+    def middle_levels(self) -> dict[str, Any]:
+        """The middle level of each factor, for an example that is typical."""
+        return {key: getattr(self, key)[len(getattr(self, key)) // 2] for key in self.factors}
+
+    def level(self, key: str, given: Mapping[str, Any], rng: np.random.Generator) -> Any:
+        """A factor's level: the one given, or else one at random."""
+        return given[key] if key in given else pick(getattr(self, key), rng)
+
+    def draw_factors(self, given: Mapping[str, Any], rng: np.random.Generator) -> dict[str, Any]:
         """A level of each factor, under the names of `FACTORS`."""
-        text = pick(self.kernel, rng)
+        text = self.level("kernel", given, rng)
         kernel = _gp(text, 0.0).kernel
         order = kernel.nu + 0.5 if isinstance(kernel, functions.Matern) else None
         return {
-            "n": pick(self.n, rng),
+            "n": self.level("n", given, rng),
             "s": int(order) if order and order % 1 == 0 else order,
-            "noise": pick(self.noise_variance, rng),
+            "noise": self.level("noise_variance", given, rng),
             "kernel": text,
-            "inputs": pick(self.inputs, rng),
+            "inputs": self.level("inputs", given, rng),
         }
 
     def draw_inputs(self, factors: Mapping[str, Any], rng: np.random.Generator) -> np.ndarray:

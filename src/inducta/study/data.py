@@ -156,7 +156,8 @@ def tabulate(design: Task, records: Iterable[Record], *, simulated: bool) -> Stu
     condition = ["condition"] if procedure.conditions else []
     block = ["block", "practice"] if procedure.blocks else []
     keys, times = ["participant", *condition, *block, "trial"], ["rt_ms", "stored_at"]
-    scores = ["correct", "score"] if schedule.is_scored else []
+    scores = ["correct", "score"] if design.overrides("is_correct") else ["score"]
+    scores = scores if schedule.is_scored else []
     details = [] if simulated else [n for n in _DETAILS if design.point_columns or "plot" not in n]
     trials = table(rows.trials, *keys, *own, *scores, *times, *details)
 

@@ -91,5 +91,5 @@ class Questionnaire(Strict):
                     "questionnaire": self.name,
                     "item": item.name,
                     "answer": answer if isinstance(answer, str) else None,
-                    "value": float(answer) if is_real(answer) else float("nan"),
+                    "value": answer if is_real(answer) else None,
                 }

@@ -47,7 +47,7 @@ class Part:
     def draw(self, number: int) -> list[Trial]:
         """All of the block's trials, drawn without regard to any response."""
         rng = self._rng(number)
-        trials = self.task.draw(rng)
+        trials = self.task.draw_for(number, rng)
         for place in self._check_places(len(trials), rng):
             trials.insert(place + 1, self.task.draw_check(trials[place], rng))
         return self._named(trials)
@@ -55,6 +55,8 @@ class Part:
     def following(self, number: int, history: History) -> list[Trial]:
         """The trials that come once `history` is answered. None ends the block."""
         if not self.task.is_adaptive():
+            if self.task.overrides("trials_for") and not (history or self.block.name):
+                return self.task.trials_for(number)
             return [] if history else self.draw(number)
         done, rng = len(history), self._rng(number, len(history) + 1)
         trials = list(self.task.next_trials(history, rng)) if done < MAX_TRIALS else []

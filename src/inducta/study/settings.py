@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -11,9 +12,10 @@ from inducta.errors import InputError
 from inducta.study.procedure import Procedure
 from inducta.study.schedule import Schedule
 from inducta.study.strict import Strict, faults
-from inducta.study.task import Home, Task
+from inducta.study.task import Home, Question, Task
 from inducta.study.tasks import find_task
-from inducta.study.texts import read_text, read_toml
+from inducta.study.texts import read_toml
+from inducta.study.wording import Wording, load_wording
 
 FILE = "study.toml"
 VERSION = 1
@@ -24,7 +26,9 @@ M = TypeVar("M", bound=BaseModel)
 
 class Participants(Strict):
     cap: int = Field(
-        default=200, ge=0, description="The most who may take part. 0 admits nobody new."
+        default=200,
+        ge=0,
+        description="The number of places. On Prolific, those you pay for. 0 admits nobody new.",
     )
     abandon_minutes: float = Field(
         default=30,
@@ -32,6 +36,12 @@ class Participants(Strict):
         description="After this long in silence, a participant's place is free again.",
     )
     ask_age_and_gender: bool = Field(default=True, description="Both questions may be left blank.")
+    minimum_age: int = Field(
+        default=18, ge=0, le=120, description="The consent text gives it. A lower age is flagged."
+    )
+    signups_per_minute: int = Field(
+        default=600, ge=1, description="Past this many newcomers in a minute, the rest must wait."
+    )
 
 
 class Prolific(Strict):
@@ -63,6 +73,12 @@ class Settings(Procedure):
         pattern=r"^[A-Za-z0-9]{1,32}$", description="Ties this file to its database. Leave it be."
     )
     title: str = Field(min_length=1, max_length=200, description="Participants see this.")
+    contact: str | None = Field(
+        default=None,
+        max_length=200,
+        examples=["lab@example.org"],
+        description="Whom participants can ask. It stands in the consent text and every ending.",
+    )
     task: str = Field(description="One of Inducta's tasks, or a .py file in this folder.")
     database: str = Field(
         default="study.db",
@@ -82,17 +98,35 @@ class Study:
     folder: Path
     settings: Settings
     design: Task
+    wording: Wording
 
-    def text(self, name: str) -> str:
-        """One of the folder's Markdown files."""
-        text = read_text(self.folder / name)
-        if not text.strip():
-            raise InputError(f"{self.folder / name} is empty. Participants need to read it.")
-        return text
+    @cached_property
+    def schedule(self) -> Schedule:
+        """The design, laid out in conditions and blocks."""
+        return Schedule(self.design)
+
+    @cached_property
+    def quizzes(self) -> dict[str, list[Question]]:
+        """The comprehension check of each condition."""
+        return {name: self.schedule.task(name).quiz() for name in self.schedule.conditions}
 
 
 def load_study(folder: str | Path) -> Study:
-    """Read `folder`/study.toml. Each mistake is named by its key."""
+    """Read `folder`/study.toml. Each mistake is named by its key.
+
+    Args:
+        folder: The study's folder.
+
+    Returns:
+        Its settings, design and texts.
+
+    Example:
+        >>> import tempfile
+        >>> from inducta import study
+        >>> folder = study.new_study(tempfile.mkdtemp(), task="numbers").folder
+        >>> study.load_study(folder).design.sets
+        8
+    """
     folder = Path(folder)
     if folder.name == FILE:
         folder = folder.parent
@@ -111,8 +145,9 @@ def load_study(folder: str | Path) -> Study:
     except InputError as error:
         raise InputError(f"{path}: task: {error}") from None
     procedure = Procedure(**{key: getattr(settings, key) for key in Procedure.model_fields})
-    design = _design(task, settings.design | {"procedure": procedure}, Home(folder), path, "design")
-    return Study(folder, settings, design)
+    wording = load_wording(folder, task)
+    content, home = settings.design | {"procedure": procedure}, Home(folder, wording.task)
+    return Study(folder, settings, _design(task, content, home, path, "design"), wording)
 
 
 def make_design(task: str, **design: Any) -> Task:

@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr, model_validator
@@ -61,12 +61,11 @@ History = Sequence[tuple[Trial, Mapping[str, Any]]]
 """Trials with their responses, in order, without attention checks."""
 
 
-@dataclass(frozen=True)
-class Home:
-    """Where a design's files lie, and its words. Two designs are equal whatever their homes."""
+class Home(NamedTuple):
+    """Where a design's files lie, and its words."""
 
-    folder: Path = field(default=Path(), compare=False)
-    words: Mapping[str, Any] | None = field(default=None, compare=False)
+    folder: Path = Path()
+    words: Mapping[str, Any] | None = None
 
 
 class Task(Strict):
@@ -104,13 +103,23 @@ class Task(Strict):
     _home: Home = PrivateAttr(default=Home())
 
     def model_post_init(self, context: Any) -> None:
-        self._home = context or Home()
+        self._home = Home() if context is None else context
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Task) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint())
 
     # What a task defines.
 
     def draw(self, rng: np.random.Generator) -> list[Trial]:
         """One participant's trials of one block, without the attention checks."""
         return self.next_trials([], rng)
+
+    def draw_for(self, number: int, rng: np.random.Generator) -> list[Trial]:
+        """The same, for a task that counterbalances by the participant's number."""
+        return self.draw(rng)
 
     def next_trials(self, history: History, rng: np.random.Generator) -> list[Trial]:
         """The block's next trials, given those answered so far. An empty list ends the block."""

@@ -1,33 +1,34 @@
-import { actions, button, element, question, shortcut, slider } from "./controls.js";
+import { actions, button, element, hint, question, shortcut, slider, text } from "./controls.js";
+
+function program(examples, fresh) {
+  const tiles = examples.map((item) => element("li", { class: "tile" }, item));
+  return element(
+    "div",
+    { class: fresh ? "stimulus examples new" : "stimulus examples" },
+    element("p", {}, fresh ? element("b", {}, text("new_program")) : text("same_program")),
+    element("ul", { class: "tiles" }, tiles),
+  );
+}
 
 export function trial({ stimulus, instruction, previous, view }, respond) {
   const { examples, target } = stimulus;
-  const fresh = String(previous?.examples) !== String(examples);
-  const heading = question(
-    view.rating ? "How likely is it to accept this number?" : "Does it accept this number too?",
-    instruction,
-  );
+  const shown = program(examples, String(previous?.examples) !== String(examples));
+  const heading = question(text(view.question), instruction);
   heading.append(" ", element("span", { class: "tile target" }, target));
-  const shown = element(
-    "div",
-    { class: fresh ? "examples new" : "examples" },
-    element("p", {}, fresh ? element("b", {}, "A new program") : "This program", " accepts:"),
-    element(
-      "ul",
-      { class: "tiles" },
-      examples.map((number) => element("li", { class: "tile" }, number)),
-    ),
-  );
   if (view.rating) {
-    const ends = ["Certainly not", "Certainly"];
+    const ends = [text("low"), text("high")];
     return [shown, heading, ...slider(ends, (rating) => respond({ rating: rating / 100 }))];
   }
-  const reply = (label, yes) =>
-    shortcut(label[0], button(label, () => respond({ yes }), "secondary"));
-  return [
-    shown,
-    heading,
-    actions(reply("Yes", true), reply("No", false)),
-    element("p", { class: "hint" }, "You can also press Y or N."),
-  ];
+  const keys = { yes: text("yes")[0].toUpperCase(), no: text("no")[0].toUpperCase() };
+  const hasKeys = keys.yes !== keys.no;
+  const reply = (name) => {
+    const control = button(text(name), () => respond({ yes: name === "yes" }), "secondary");
+    return hasKeys ? shortcut(keys[name], control) : control;
+  };
+  return [shown, heading, actions(reply("yes"), reply("no")), hasKeys && hint("", text("keys", keys))];
+}
+
+export function feedback({ stimulus, truth }) {
+  const verdict = text(truth.accepted ? "accepted" : "rejected", stimulus);
+  return [program(stimulus.examples, false), element("p", {}, element("b", {}, verdict))];
 }

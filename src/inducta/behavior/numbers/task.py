@@ -1,33 +1,24 @@
 """The number game: see examples of a concept, then judge whether other numbers belong to it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from inducta import concepts
+from inducta.behavior.numbers.stimuli import ExampleSet, draw_sets, given_sets, load_game
 from inducta.study.task import MAX_TRIALS, Levels, Question, Strict, Task, Trial
 
-_INSTRUCTIONS = """
-Picture a set of simple computer programs. Each **accepts some of the numbers from 1 to {top}** and
-rejects the rest. One might accept only odd numbers, and another only those from 30 to 45.
+Items = Annotated[list[int | str], Field(min_length=1, max_length=200)]
 
-For each program, you will see a few **examples, picked at random from the numbers it accepts**. We
-will then show you other numbers, one at a time. {ask}
 
-- The examples stay on the screen, and we tell you when a new program begins.
-- The examples often leave room for doubt. We want your own impression.
-- Read each question. Now and then it asks for a particular answer, to check that you are paying
-  attention.
-"""
-_ASK = {
-    "yes-no": "Say whether you think that **the same program accepts that number too**.",
-    "rating": "Rate how likely it is that **the same program accepts that number too**.",
-}
-
-Numbers = Annotated[list[Annotated[int, Field(ge=1)]], Field(min_length=1, max_length=200)]
+def _is_model(name: str) -> str:
+    if name not in ("tenenbaum", "classroom") and not name.endswith(".toml"):
+        raise ValueError(f"should be 'tenenbaum', 'classroom' or a concept file, not {name!r}")
+    return name
 
 
 class YesOrNo(Strict):
@@ -36,12 +27,6 @@ class YesOrNo(Strict):
 
 class Rating(Strict):
     rating: float = Field(ge=0, le=1)
-
-
-class ExampleSet(NamedTuple):
-    examples: list[int]
-    concept: str | None
-    p_member: np.ndarray
 
 
 class NumberGame(Task):
@@ -54,12 +39,17 @@ class NumberGame(Task):
         "no": "1 if the answer was no, or else 0",
         "rating": "From 0 (certainly not) to 1 (certainly)",
     }
+    seconds_per_trial: ClassVar = 4.0
 
     response: Literal["yes-no", "rating"] = Field("yes-no", description='"yes-no" or "rating".')
-    model: Literal["tenenbaum", "classroom"] = Field(
-        "tenenbaum", description='The source of concepts and targets: "tenenbaum" or "classroom".'
+    model: Annotated[str, AfterValidator(_is_model)] = Field(
+        "tenenbaum",
+        description='The source of concepts and targets: "tenenbaum", "classroom", or a concept '
+        'file in this folder, such as "concepts.toml".',
     )
-    max_number: int = Field(100, ge=50, le=200, description="Numbers run from 1 to this.")
+    max_number: int = Field(
+        100, ge=50, le=200, description="Numbers run from 1 to this. A concept file has its own."
+    )
     sets: int = Field(
         8,
         ge=1,
@@ -70,7 +60,7 @@ class NumberGame(Task):
     set_size: Levels[Annotated[int, Field(ge=1, le=10)]] = Field(
         [1, 2, 3, 4], description="The examples in a drawn set. The sets take these sizes in turn."
     )
-    examples: Annotated[list[Numbers], Field(min_length=1)] | None = Field(
+    examples: Annotated[list[Items], Field(min_length=1)] | None = Field(
         None,
         examples=[[[16], [16, 8, 2, 64], [16, 23, 19, 20]]],
         description="Your own example sets, in place of drawn ones.",
@@ -79,9 +69,10 @@ class NumberGame(Task):
         10,
         ge=1,
         description="Numbers to judge for each set, drawn afresh for each participant: about half "
-        "from the model's own profile, and half from all numbers.",
+        "from the model's own profile, and half from all numbers. The set's own examples are "
+        "left out.",
     )
-    targets: Numbers | None = Field(
+    targets: Items | None = Field(
         None,
         examples=[[4, 12, 17, 32, 87]],
         description="The only numbers that may be targets. The default is all of them.",
@@ -89,90 +80,133 @@ class NumberGame(Task):
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:
-        given = {"examples": self.examples or [], "targets": [self.targets or [1]]}
+        given = {"examples": self.examples or [], "targets": [self.targets or []]}
         for key, sets in given.items():
-            if (largest := max(map(max, sets), default=1)) > self.max_number:
-                raise ValueError(f"{key} holds {largest}, above max_number, {self.max_number}")
+            for item in (item for items in sets for item in items if item not in self.items):
+                limit = self.model if self._has_file else f"1 to max_number, {self.max_number}"
+                raise ValueError(f"{key} holds {item!r}, which is not in {limit}")
         if self.targets_per_set > len(self._candidates):
             raise ValueError(
                 f"targets_per_set exceeds the {len(self._candidates)} targets there are"
             )
-        if len(self.examples or range(self.sets)) * self.targets_per_set > MAX_TRIALS:
+        if self.planned_trials() > MAX_TRIALS:
             raise ValueError(f"sets × targets_per_set must be at most {MAX_TRIALS:,}")
+        if self.examples and (self.feedback or self.criterion or self.procedure.bonus):
+            raise ValueError(
+                "your own examples come from no known concept, so no answer is right or wrong. "
+                "Leave out examples, or feedback, criterion and bonus"
+            )
+        if self.criterion and self.response == "rating":
+            raise ValueError('a criterion needs response = "yes-no"')
         return self
 
     @property
-    def _candidates(self) -> np.ndarray:
-        return np.unique(self.targets or range(1, self.max_number + 1))
+    def _has_file(self) -> bool:
+        return self.model.endswith(".toml")
 
     @cached_property
     def game(self) -> concepts.Space:
         """The model that the stimuli come from."""
-        return concepts.number_game(self.model, max_number=self.max_number)
+        source = self.study_file(self.model) if self._has_file else self.model
+        return load_game(source, self.max_number)
+
+    @cached_property
+    def items(self) -> Sequence[Any]:
+        """All that could be an example or a target."""
+        return self.game.items if self._has_file else range(1, self.max_number + 1)
+
+    @cached_property
+    def _candidates(self) -> np.ndarray:
+        """The places in `items` of the possible targets."""
+        if self.targets is None:
+            return np.arange(len(self.items))
+        return np.unique([self.items.index(target) for target in self.targets])
 
     @cached_property
     def example_sets(self) -> list[ExampleSet]:
         """The study's example sets, which depend on its seed alone."""
-        sets: dict[frozenset[int], tuple[list[int], str | None]] = {}
+        if self.examples:
+            return given_sets(self.game, self.examples)
         rng = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=[1]))
-        hypotheses = None if self.examples else self.game.to_frame()
-        while hypotheses is not None and len(sets) < self.sets:
-            size = self.set_size[len(sets) % len(self.set_size)]
-            concept = hypotheses.iloc[rng.choice(len(hypotheses), p=hypotheses["prior"])]
-            if len(concept["set"]) >= size:
-                drawn = rng.choice(sorted(concept["set"]), size, replace=False).tolist()
-                sets[frozenset(drawn)] = drawn, concept["name"]
-        named = [(given, None) for given in self.examples] if self.examples else sets.values()
-        return [ExampleSet(e, name, self.game.observe(e).p_member()) for e, name in named]
+        return draw_sets(self.game, self.sets, self.set_size, rng)
 
-    def view(self) -> dict[str, Any]:
-        return {"rating": self.response == "rating"}
+    def targets_of(self, shown: ExampleSet) -> np.ndarray:
+        """The places of a set's possible targets: without its examples, if enough remain."""
+        examples = [self.items.index(example) for example in shown.examples]
+        others = np.setdiff1d(self._candidates, examples)
+        return others if len(others) >= self.targets_per_set else self._candidates
 
-    def default_instructions(self) -> str:
-        return _INSTRUCTIONS.format(top=self.max_number, ask=_ASK[self.response])
-
-    def default_questions(self) -> list[Question]:
-        some = "Some of the numbers that the program accepts"
-        accepted = "Whether the same program accepts it"
-        return [
-            Question(
-                text="What are the examples?",
-                options=["Numbers that the program rejects", some, "All the numbers it accepts"],
-                correct=some,
-            ),
-            Question(
-                text="What do you judge about each new number?",
-                options=["Whether it is larger than the examples", "Whether I like it", accepted],
-                correct=accepted,
-            ),
-        ]
+    def trial(self, shown: ExampleSet, place: int) -> Trial:
+        """The trial that asks about one item."""
+        target = self.items[place]
+        answer = {"p_member": float(shown.p_member[place])}
+        if shown.members:
+            answer["accepted"] = target in shown.members
+        stimulus = {"examples": shown.examples, "target": target}
+        return Trial(stimulus, {"concept": shown.concept}, answer)
 
     def draw(self, rng: np.random.Generator) -> list[Trial]:
-        candidates, trials = self._candidates, []
+        trials = []
         for index in rng.permutation(len(self.example_sets)):
-            examples, concept, p_member = self.example_sets[index]
-            weights = (p_member + p_member.mean())[candidates - 1]
-            p = weights / weights.sum()
-            targets = rng.choice(candidates, self.targets_per_set, replace=False, p=p)
-            trials += [
-                Trial(
-                    {"examples": examples, "target": target},
-                    {"concept": concept},
-                    {"p_member": float(p_member[target - 1])},
-                )
-                for target in rng.permutation(targets).tolist()
-            ]
+            shown = self.example_sets[index]
+            candidates = self.targets_of(shown)
+            weights = (shown.p_member + shown.p_member.mean())[candidates]
+            places = rng.choice(candidates, self.targets_per_set, False, weights / weights.sum())
+            trials += [self.trial(shown, place) for place in rng.permutation(places).tolist()]
         return trials
 
     def draw_check(self, previous: Trial, rng: np.random.Generator) -> Trial:
         # The instructed answer is the one that nobody would give unprompted.
         examples = previous.stimulus["examples"]
         stimulus = {"examples": examples, "target": examples[rng.integers(len(examples))]}
-        if self.response == "rating":
-            instruction = "For this number, move the slider all the way to the left."
-            return Trial(stimulus, answer={"rating": 0.0}, instruction=instruction)
-        instruction = "To show that you are reading, answer No for this number."
-        return Trial(stimulus, answer={"yes": False}, instruction=instruction)
+        answer = {"rating": 0.0} if self.response == "rating" else {"yes": False}
+        return Trial(stimulus, answer=answer, instruction=self.say(self._text_key("check")))
+
+    def planned_trials(self) -> int:
+        return len(self.examples or range(self.sets)) * self.targets_per_set
+
+    def practice_settings(self) -> dict[str, Any]:
+        size = min(self.set_size) if self._has_file else 3
+        few = {"sets": 1, "set_size": size, "targets_per_set": min(4, len(self.items))}
+        return super().practice_settings() | few | {"examples": None, "targets": None}
+
+    def source_files(self) -> list[Path]:
+        return super().source_files() + ([self.study_file(self.model)] if self._has_file else [])
+
+    @property
+    def _has_words(self) -> bool:
+        return isinstance(self.items[0], str)
+
+    def _text_key(self, kind: str) -> str:
+        key = f"{kind}_{self.response.replace('-', '_')}"
+        return f"words_{key}" if self._has_words else key
+
+    def view(self) -> dict[str, Any]:
+        return {"rating": self.response == "rating", "question": self._text_key("question")}
+
+    def default_instructions(self) -> str:
+        if self._has_words:
+            return self.say("words_instructions")
+        ask = self.say(self._text_key("ask"))
+        return self.say("instructions", low=min(self.items), high=max(self.items), ask=ask)
+
+    def default_questions(self) -> list[Question]:
+        return [] if self._has_words else super().default_questions()
+
+    def is_correct(self, trial: Trial, response: Mapping[str, Any]) -> bool | None:
+        if "accepted" not in trial.answer or self.response == "rating":
+            return None
+        return response["yes"] == trial.answer["accepted"]
+
+    def reward(self, trial: Trial, response: Mapping[str, Any]) -> float | None:
+        """One point less the squared error, so that an honest rating wins most."""
+        if "accepted" not in trial.answer:
+            return None
+        belief = response["rating" if self.response == "rating" else "yes"]
+        return round(1 - (float(belief) - trial.answer["accepted"]) ** 2, 2)
+
+    def reveal(self, trial: Trial, response: Mapping[str, Any]) -> dict[str, Any]:
+        return {"accepted": trial.answer["accepted"]}
 
     def response_model(self) -> type[Strict]:
         return Rating if self.response == "rating" else YesOrNo
@@ -189,5 +223,5 @@ class NumberGame(Task):
         if self.response == "yes-no":
             row |= {"yes": int(response["yes"]), "no": int(not response["yes"])}
         # Spaces, since a spreadsheet would read 16,8 as one number.
-        examples = " ".join(map(str, trial.stimulus["examples"]))
+        examples = ("; " if self._has_words else " ").join(map(str, trial.stimulus["examples"]))
         return row | {"set": examples, "target": trial.stimulus["target"]}

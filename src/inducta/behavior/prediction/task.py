@@ -1,26 +1,30 @@
 """Choose one of two functions, then predict its value at a marked input."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from inducta.behavior.function_task import FACTORS, CurveTask, pick
-from inducta.study.task import MAX_TRIALS, Levels, Question, Strict, Trial
+from inducta.study.task import MAX_TRIALS, Levels, Strict, Trial
 
-_INSTRUCTIONS = """
-Each round shows points from two different **functions**: relations between an input (across) and an
-output (up). The points may be noisy, so they need not lie exactly on the function.
-
-1. **Choose the function that you could predict better.**
-2. A dashed line then marks a new input{where}. **Mark the height at which you think your
-   function crosses that line.**
-
-Try to come as close as you can. Read the line above the plots in each round. Now and then it asks
-for a particular answer, to check that you are paying attention.
-"""
 _SIDES = ("a", "b")
+_MOST_POINTS = 10
+
+
+@cache
+def _response_model(limit: float) -> type[Strict]:
+    # The browser's slider counts in decimals, so its end may miss the limit by a rounding.
+    bound = limit * (1 + 1e-9)
+
+    class Choice(Strict):
+        choice: Literal["a", "b"]
+        choice_ms: int = Field(ge=0, lt=2**53)
+        prediction: float = Field(ge=-bound, le=bound)
+
+    return Choice
 
 
 class Prediction(CurveTask):
@@ -43,6 +47,8 @@ class Prediction(CurveTask):
         "x": "The input of a point shown",
         "y": "Its output, with noise",
     }
+    factors: ClassVar = (*CurveTask.factors, "region")
+    seconds_per_trial: ClassVar = 14.0
 
     trials: int = Field(30, ge=1, le=MAX_TRIALS, description="Trials for each participant.")
     region: Levels[Literal["inside", "outside"]] = Field(
@@ -64,36 +70,24 @@ class Prediction(CurveTask):
         return self.input_range[0] - margin, self.input_range[1] + margin
 
     def default_instructions(self) -> str:
-        places = {"inside": "among the points", "outside": "beyond the points"}
-        where = " or ".join(text for key, text in places.items() if key in self.region)
-        return _INSTRUCTIONS.format(where=f", {where}")
-
-    def default_questions(self) -> list[Question]:
-        better = "The one I could predict better"
-        crossing = "Where the function crosses the dashed line"
-        return [
-            Question(
-                text="Which function should you choose?",
-                options=["The one that reaches higher", "Always the first one", better],
-                correct=better,
-            ),
-            Question(
-                text="What do you mark after that?",
-                options=["The highest point", crossing, "The average of all the points"],
-                correct=crossing,
-            ),
-        ]
+        where = "_or_".join(key for key in ("inside", "outside") if key in self.region)
+        return self.say("instructions", where=self.say(where))
 
     def draw(self, rng: np.random.Generator) -> list[Trial]:
-        return [self._trial(rng) for _ in range(self.trials)]
+        pairs = zip(self.balanced_levels(rng), self.balanced_levels(rng), strict=True)
+        return [self._trial(pair, rng) for pair in pairs]
 
-    def _trial(self, rng: np.random.Generator) -> Trial:
-        region = pick(self.region, rng)
+    def example_trial(self, rng: np.random.Generator) -> Trial:
+        return self._trial([self.middle_levels()] * 2, rng)
+
+    def _trial(self, given: Sequence[Mapping[str, Any]], rng: np.random.Generator) -> Trial:
+        """A trial with the `given` levels on each side. The region is that of the first."""
+        region = self.level("region", given[0], rng)
         stimulus: dict[str, Any] = {}
         hidden: dict[str, Any] = {"region": region}
         answer = {}
-        for side in _SIDES:
-            factors = hidden[side] = self.draw_factors(rng)
+        for side, levels in zip(_SIDES, given, strict=True):
+            factors = hidden[side] = self.draw_factors(levels, rng)
             x = self.draw_inputs(factors, rng)
             if region == "inside":
                 target = rng.uniform(x[0], x[-1])
@@ -109,22 +103,21 @@ class Prediction(CurveTask):
         choice = pick(_SIDES, rng)
         end, sign = pick([("top", 1), ("bottom", -1)], rng)
         return Trial(
-            self._trial(rng).stimulus,
+            self._trial([{}, {}], rng).stimulus,
             answer={"choice": choice, "prediction": sign * self.limit},
-            instruction=f"In this round, choose {choice.upper()}, then mark the very {end} of the "
-            "dashed line.",
+            instruction=self.say(f"check_{end}", letter=choice.upper()),
         )
 
     def response_model(self) -> type[Strict]:
-        # The browser's slider counts in decimals, so its end may miss the limit by a rounding.
-        bound = self.limit * (1 + 1e-9)
+        return _response_model(self.limit)
 
-        class Choice(Strict):
-            choice: Literal["a", "b"]
-            choice_ms: int = Field(ge=0, lt=2**53)
-            prediction: float = Field(ge=-bound, le=bound)
+    def reward(self, trial: Trial, response: Mapping[str, Any]) -> float:
+        """10 · (1 − e²), at least 0, with the error e in units of a quarter of `y_limit`."""
+        error = (response["prediction"] - trial.answer[response["choice"]]) / (self.limit / 4)
+        return round(_MOST_POINTS * max(1 - error**2, 0))
 
-        return Choice
+    def reveal(self, trial: Trial, response: Mapping[str, Any]) -> dict[str, Any]:
+        return {"value": trial.answer[response["choice"]]}
 
     def passes(self, check: Trial, response: Mapping[str, Any]) -> bool:
         near = abs(response["prediction"] - check.answer["prediction"]) <= 0.25 * self.limit

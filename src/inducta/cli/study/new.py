@@ -39,23 +39,27 @@ def command(
             metavar="NAME", help="predictability, prediction, numbers, or your own task's .py file."
         ),
     ] = "predictability",
+    language: Annotated[
+        str,
+        typer.Option(metavar="CODE", help="en or de, or another code if you will translate."),
+    ] = "en",
     as_json: Json = False,
 ) -> None:
-    """Make a study: a commented study.toml, a consent text and a debrief.
+    """Make a study: a commented study.toml, and the texts that participants read.
 
     Example: inducta study new my-study --task predictability
     """
     from inducta.study import new_study
 
-    study = new_study(folder, task=task)
+    study = new_study(folder, task=task, language=language)
     if as_json:
         prolific = study.settings.prolific.model_dump()
         print_json({"folder": folder, "task": study.design.name, "prolific": prolific})
         return
     print_blocks(
         [
-            f"Made a {study.design.name} study in {folder}. Read study.toml and debrief.md, and "
-            "put your own name and ethics approval in consent.md. Then run:\n"
+            f"Made a {study.design.name} study in {folder}. Read study.toml, texts.toml and "
+            "debrief.md, and put your own name and ethics approval in consent.md. Then run:\n"
             f"  inducta study serve {shlex.quote(str(folder))}",
             *for_prolific(study),
         ]

@@ -1,73 +1,19 @@
-// Who this browser is, what it remembers, and how it reaches the server.
+// How the page reaches the server.
 
-export const study = JSON.parse(document.getElementById("study").textContent);
-
-// Memory stands in for whatever the browser will not keep, so a full or blocked store only costs
-// the ability to reload.
-const spare = new Map();
-
-function read(key) {
-  try {
-    return spare.get(key) ?? JSON.parse(localStorage.getItem(key));
-  } catch {
-    return null;
-  }
-}
-
-function write(key, value) {
-  spare.delete(key);
-  try {
-    if (value === null) localStorage.removeItem(key);
-    else localStorage.setItem(key, JSON.stringify(value));
-  } catch {
-    spare.set(key, value);
-  }
-}
-
-const query = new URLSearchParams(location.search);
-export const link = Object.fromEntries(
-  ["PROLIFIC_PID", "STUDY_ID", "SESSION_ID", "preview"]
-    .filter((name) => query.has(name))
-    .map((name) => [name, query.get(name)]),
-);
-
-// Studies on one host share the browser's store, so every key names the study and the person.
-// A link without an ID goes on with whoever used this browser last.
-const root = `inducta/${study.id}${new URL(".", location).pathname}`;
-const named = link.PROLIFIC_PID ? encodeURIComponent(`id ${link.PROLIFIC_PID}`) : null;
-const person = "preview" in link ? "preview" : (named ?? read(`${root}last`) ?? "link");
-if (person !== "preview") write(`${root}last`, person);
-
-const tokenKey = `${root}${person}/token`;
-if (!read(tokenKey)) {
-  const bytes = crypto.getRandomValues(new Uint8Array(32));
-  write(tokenKey, Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join(""));
-}
-const token = read(tokenKey);
-
-const prefix = `${root}${person}/${study.fingerprint}/`;
-export const memory = {
-  get: (name) => read(prefix + name),
-  set: (name, value) => write(prefix + name, value),
-  forgetToken: () => write(tokenKey, null),
-  /** Call `listener(name)` when another tab changes something. */
-  watch(listener) {
-    addEventListener("storage", ({ key }) => {
-      if (key?.startsWith(prefix)) listener(key.slice(prefix.length));
-    });
-  },
-};
+import { study, token } from "./identity.js";
 
 /** The server has turned a request down, so sending it again would not help. */
 export class Refusal extends Error {
-  constructor(status, message) {
+  constructor(status, { message, reason, detail }) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, reason, detail });
   }
 }
 
-/** Fires "lost" when a request fails and "found" when one gets through. */
+/** Fires "lost" when a request fails, "busy" when it must wait, and "found" when it gets through. */
 export const network = new EventTarget();
+
+const BUSY = 429;
 
 async function attempt(action, body, patience) {
   const abort = new AbortController();
@@ -83,13 +29,10 @@ async function attempt(action, body, patience) {
       body: JSON.stringify(body),
       signal: abort.signal,
     });
-    // A proxy's error or a hotel's login page is not JSON, and counts as no reply.
+    // A proxy's error or a hotel's login page counts as no reply.
+    if (!response.headers.has("x-inducta") || [400, 503].includes(response.status)) return null;
     const reply = await response.json();
-    if (response.ok && ("stage" in reply || "answered" in reply)) return reply;
-    if ([401, 403, 409, 412, 413, 422].includes(response.status) && reply.message) {
-      return new Refusal(response.status, reply.message);
-    }
-    return null;
+    return response.ok ? reply : new Refusal(response.status, reply);
   } catch {
     return null;
   } finally {
@@ -112,9 +55,10 @@ function pause(milliseconds) {
 export async function call(action, body = {}) {
   for (let failures = 0; ; failures++) {
     const reply = await attempt(action, body, Math.min(15_000 * (failures + 1), 120_000));
-    network.dispatchEvent(new Event(reply ? "found" : "lost"));
-    if (reply instanceof Refusal) throw reply;
-    if (reply) return reply;
+    const busy = reply instanceof Refusal && reply.status === BUSY;
+    network.dispatchEvent(new Event(busy ? "busy" : reply ? "found" : "lost"));
+    if (reply instanceof Refusal && !busy) throw reply;
+    if (reply && !busy) return reply;
     await pause(Math.min(400 * 2 ** failures, 5000) * (0.75 + Math.random() / 2));
   }
 }

@@ -1,6 +1,6 @@
 // Scatter plots. Positions are percentages, so marks and text keep their size on any screen.
 
-import { element } from "./controls.js";
+import { element, numeral, pageText } from "./controls.js";
 
 function ticks([low, high]) {
   const rough = (high - low) / 6;
@@ -11,16 +11,19 @@ function ticks([low, high]) {
   return Array.from({ length: count }, (_, i) => Number(((first + i) * step).toPrecision(12)));
 }
 
-/** A plot of the points `x`, `y` on the axes of `view`, with its scales `across` and `up`. */
+/**
+ * A plot of the points `x`, `y` on the axes of `view`, with its scales `across` and `up`.
+ * `curve({ x, y })` draws a line behind the points.
+ */
 export function scatter({ x, y }, view) {
   const share = (value, [low, high]) => (100 * (value - low)) / (high - low);
   const across = (value) => `${share(value, view.x)}%`;
   const up = (value) => `${100 - share(value, view.y)}%`;
-  const label = (value, place) => element("text", place, String(value).replace("-", "−"));
+  const label = (value, place) => element("text", place, numeral(value));
 
   const svg = element(
     "svg",
-    { role: "img", "aria-label": `A scatter plot of ${x.length} points` },
+    { role: "img", "aria-label": pageText("plot_label", { count: x.length }) },
     element("rect", { class: "field", width: "100%", height: "100%" }),
     ticks(view.x).flatMap((tick) => [
       element("line", { class: "grid", x1: across(tick), x2: across(tick), y1: 0, y2: "100%" }),
@@ -32,5 +35,11 @@ export function scatter({ x, y }, view) {
     ]),
     x.map((_, i) => element("circle", { class: "point", cx: across(x[i]), cy: up(y[i]), r: 4 })),
   );
-  return { figure: element("span", { class: "plot" }, svg), svg, across, up };
+  const curve = (line) => {
+    const corners = line.x.map((at, i) => `${share(at, view.x)} ${100 - share(line.y[i], view.y)}`);
+    const path = element("path", { class: "curve", d: `M${corners.join("L")}` });
+    const layer = element("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, path);
+    svg.insertBefore(layer, svg.querySelector(".point"));
+  };
+  return { figure: element("span", { class: "plot" }, svg), svg, across, up, curve };
 }

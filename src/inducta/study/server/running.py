@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +14,9 @@ from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
 from inducta.errors import InputError
+from inducta.study.problems import find_problems
 from inducta.study.server.app import create_app
+from inducta.study.server.site import Site
 from inducta.study.settings import Study, load_study
 from inducta.study.store.database import prepare
 
@@ -30,9 +33,7 @@ def worker_app() -> FastAPI:
     """The application of one worker process, with its compiled code loaded."""
     if supervisor := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[supervisor], daemon=True).start()
-    study = load_study(os.environ[_FOLDER])
-    study.design.trials_for(0)
-    return create_app(study)
+    return create_app(load_study(os.environ[_FOLDER]))
 
 
 def serve(
@@ -43,10 +44,21 @@ def serve(
     workers: int = 1,
     announce: Callable[[str], None] = print,
 ) -> None:
-    """Serve until interrupted. `announce` gets the address once all checks have passed."""
-    study.text("consent.md")
-    study.text("debrief.md")
-    study.design.trials_for(0)
+    """Serve until interrupted. Warnings about the task and its texts go to standard error.
+
+    Args:
+        study: From `load_study`.
+        host: The address to listen on.
+        port: Its port; 0 takes a free one.
+        workers: Server processes. Several suit PostgreSQL.
+        announce: Gets the study's address once all checks have passed.
+
+    Example:
+        >>> from inducta import study
+        >>> study.serve(study.load_study("my-study"), port=8000)  # doctest: +SKIP
+    """
+    problems = find_problems(study)
+    Site(study)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
@@ -75,6 +87,8 @@ def serve(
         )
         name = f"[{host}]" if ":" in host else host
         announce(f"http://{name}:{listener.getsockname()[1]}/")
+        for problem in problems:
+            print(f"Warning: {problem}", file=sys.stderr, flush=True)
         if workers > 1:
             Multiprocess(config, sockets=[listener]).run()
         else:

@@ -14,9 +14,9 @@ from pydantic_core import to_jsonable_python
 from inducta.errors import InputError, require_extra
 from inducta.study.settings import FILE, Study
 from inducta.study.store import schema, sqlite_files
-from inducta.study.store.schema import participants, plans, responses
+from inducta.study.store.schema import participants, questionnaires, responses
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Knowing it saves loading Alembic when there is nothing to do."""
 
 _LOCK_SECONDS = 10
@@ -269,17 +269,14 @@ def prepare(study: Study) -> None:
         _require_fsync(connection)
         stored = stored_design(connection, study)
         if stored and (changed := changes(stored, study)):
-            real = sa.select(sa.func.count()).select_from(responses.join(participants))
-            if count := connection.scalar(real.where(is_real(study))):
+            real = sa.select(sa.func.count()).where(is_real(study))
+            joins = [table.join(participants) for table in (responses, questionnaires)]
+            if count := sum(connection.scalar(real.select_from(join)) or 0 for join in joins):
                 raise InputError(
                     f"The study has {count:,} responses, so its design cannot change: "
                     f"{'; '.join(changed)}. Put that back, or make a new study."
                 )
-            connection.execute(sa.delete(responses))
-            connection.execute(sa.delete(plans))
-            begun = participants.c.status.in_(["trials", "complete"])
-            restart = {"status": "instructions", "comprehension_tries": 0, "trial_count": None}
-            connection.execute(sa.update(participants).where(begun).values(restart))
+            _start_over(connection)
         elif stored:
             return
         row = {"fingerprint": study.design.fingerprint(), "design": study.design.to_dict()}
@@ -287,6 +284,16 @@ def prepare(study: Study) -> None:
             connection.execute(sa.update(schema.study).values(row))
         else:
             connection.execute(sa.insert(schema.study).values(id=study.settings.id, **row))
+
+
+def _start_over(connection: sa.Connection) -> None:
+    """Send everyone who has begun back to the instructions, to be given a condition anew."""
+    for table in schema.PERSONAL:
+        connection.execute(sa.delete(table))
+    begun = sa.update(participants).where(participants.c.status.in_(["trials", "complete"]))
+    connection.execute(begun.values(status="instructions", comprehension_tries=0))
+    progress = ["condition", "block_order", "trial_count", "more_trials", "commit_position"]
+    connection.execute(sa.update(participants).values(dict.fromkeys(progress)))
 
 
 def served_fingerprint(connection: sa.Connection) -> str:

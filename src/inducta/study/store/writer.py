@@ -15,7 +15,8 @@ import sqlalchemy as sa
 
 from inducta.study.settings import Study
 from inducta.study.store import database
-from inducta.study.store.actions import Delivery, Refusal, deliver
+from inducta.study.store.actions import Delivery, deliver
+from inducta.study.store.refusals import Refusal
 
 MAX_BATCH = 500
 SCRUB_SECONDS = 5

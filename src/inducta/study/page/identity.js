@@ -1,0 +1,123 @@
+// Who is at this browser, and what the browser remembers for them.
+//
+// A link with a secret names one person. Any other may be opened by several in turn, so there only
+// the tab's own history says who it is, and someone who opens the link anew is asked.
+
+export const study = JSON.parse(document.getElementById("study").textContent);
+
+const query = new URLSearchParams(location.search);
+export const link = Object.fromEntries(
+  ["PROLIFIC_PID", "STUDY_ID", "SESSION_ID", "prolific_token", "preview", "condition"]
+    .filter((name) => query.has(name))
+    .map((name) => [name, query.get(name)]),
+);
+
+const isFilled = (value) => Boolean(value?.trim()) && !/[{}%<>\ufffd]/.test(value);
+export const isPreview = "preview" in link;
+export const isShared = !isPreview && !(isFilled(link.PROLIFIC_PID) && isFilled(link.SESSION_ID));
+export const isFromProlific = Boolean(
+  link.PROLIFIC_PID && (link.STUDY_ID || /^[0-9a-f]{24}$|[{%]/.test(link.PROLIFIC_PID)),
+);
+
+// Each preview keeps to its own tab. Memory stands in for whatever the browser will not keep, so a
+// full or blocked store only costs the ability to reload.
+const store = () => (isPreview ? sessionStorage : localStorage);
+const spare = new Map();
+
+function read(key) {
+  try {
+    return spare.get(key) ?? JSON.parse(store().getItem(key));
+  } catch {
+    return null;
+  }
+}
+
+function write(key, value) {
+  spare.delete(key);
+  try {
+    if (value === null) store().removeItem(key);
+    else store().setItem(key, JSON.stringify(value));
+  } catch {
+    spare.set(key, value);
+  }
+}
+
+function erase(start, kept = []) {
+  const keys = [...spare.keys()];
+  try {
+    keys.push(...Object.keys(store()));
+  } catch {
+    // The store is blocked, and holds nothing.
+  }
+  for (const key of keys) {
+    if (key.startsWith(start) && !kept.includes(key.slice(start.length))) write(key, null);
+  }
+}
+
+function randomHex(bytes) {
+  const random = crypto.getRandomValues(new Uint8Array(bytes));
+  return Array.from(random, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+// Studies on one host share the browser's store, so every key names the study and the person.
+const root = `inducta/${study.id}${new URL(".", location).pathname}`;
+const byLink = link.PROLIFIC_PID ? encodeURIComponent(`id ${link.PROLIFIC_PID}`) : "link";
+const visitsKey = `${root}${byLink}/visits`;
+const prefixOf = (who) => `${root}${who}/${study.fingerprint}/`;
+let person;
+export let token;
+
+/** Those who have begun through this link, each with the time at which they did. */
+export function visits() {
+  // The first release kept one person for each link, and no list.
+  const stage = read(`${prefixOf(byLink)}stage`) ?? "consent";
+  const unlisted = !/^(consent|declined|withdrawn)/.test(stage) && !read(`${prefixOf(byLink)}secret`);
+  return read(visitsKey) ?? (unlisted ? [{ person: byLink }] : []);
+}
+
+/** Keep this person among the visits, or take them off. */
+export function listVisit(listed) {
+  if (!isShared) return;
+  const own = visits().find((visit) => visit.person === person) ?? { person, began: Date.now() };
+  const others = visits().filter((visit) => visit.person !== person);
+  write(visitsKey, listed ? [...others, own] : others);
+}
+
+/** Go on as an earlier visitor, or as someone new. */
+export function become(who = `${byLink}-${randomHex(4)}`) {
+  person = who;
+  // With the fragment, opening the link again is a new visit and not a reload.
+  if (isShared || isPreview) history.replaceState({ person }, "", "#started");
+  if (isShared) link.earlier_in_browser = visits().length;
+  if (!read(`${root}${person}/token`)) write(`${root}${person}/token`, randomHex(32));
+  token = read(`${root}${person}/token`);
+}
+
+/** Work out who this is, and say whether that could be done without asking. */
+export function recognize() {
+  const known = history.state?.person;
+  if (isPreview && !known) erase(root);
+  if (!isShared) become(byLink);
+  else if (known || !visits().length) become(known);
+  return person !== undefined;
+}
+
+/** Load the page as if its link had just been opened. */
+export function leave() {
+  history.replaceState(null, "");
+  location.reload();
+}
+
+export const memory = {
+  get: (name) => read(prefixOf(person) + name),
+  set: (name, value) => write(prefixOf(person) + name, value),
+  keepOnly: (...names) => erase(prefixOf(person), names),
+  forget: () => erase(`${root}${person}/`),
+  /** Call `listener(name)` when another tab changes something. */
+  watch(listener) {
+    addEventListener("storage", ({ key, newValue }) => {
+      if (key === `${root}${person}/token` && newValue) location.reload();
+      else if (key?.startsWith(prefixOf(person)) && newValue) listener(key.split("/").pop());
+    });
+  },
+};
