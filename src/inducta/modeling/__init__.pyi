@@ -1,3 +1,5 @@
+from .adaptive import Adaptive as Adaptive
+from .checking import check_model as check_model
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
 from .fitting import Fit as Fit
@@ -7,6 +9,8 @@ from .models import model as model
 from .parameters import Between as Between
 from .parameters import Positive as Positive
 from .parameters import Real as Real
+from .recovery import Recovery as Recovery
+from .recovery import recover as recover
 from .responses import Bernoulli as Bernoulli
 from .responses import Binomial as Binomial
 from .responses import Categorical as Categorical

@@ -45,8 +45,10 @@ class Caller:
                 together = self._call(trials, values)
                 alone = [self._call(trials, row[None]) for row in values]
             self.vectorized = all(
-                np.allclose(_contents(one, 1, trials), mean, rtol=1e-5, atol=1e-8)
-                for one, mean in zip(alone, _contents(together, len(values), trials), strict=True)
+                np.allclose(contents(one, 1, len(trials.rows)), mean, rtol=1e-5, atol=1e-8)
+                for one, mean in zip(
+                    alone, contents(together, len(values), len(trials.rows)), strict=True
+                )
             )
             as_arrays = None
         except Exception as error:
@@ -84,6 +86,13 @@ class Caller:
             pairs = zip(self.model.parameters, values, strict=True)
             text += f" with {', '.join(f'{name}={value:.6g}' for name, value in pairs)}"
         return InputError(f"{text}: {_cause(error)}.")
+
+    def looks_ahead(self) -> InputError:
+        """The error for a learner that sees the response before it predicts it."""
+        return InputError(
+            f"The model {self.model.name!r} uses a response to predict that same trial or an "
+            "earlier one. Predict each trial before learning from it."
+        )
 
     def _call(self, trials: Trials, values: Array) -> Response:
         names, count = list(self.model.parameters), len(trials.rows)
@@ -147,8 +156,9 @@ def _arrays(response: Response) -> list[str]:
     return [name for name, value in vars(response).items() if isinstance(value, np.ndarray)]
 
 
-def _contents(response: Response, draws: int, trials: Trials) -> Array:
-    full = expand(response, draws, len(trials.rows))
+def contents(response: Response, draws: int, trials: int) -> Array:
+    """The numbers that define a distribution, with the draws and the trials as the first axes."""
+    full = expand(response, draws, trials)
     return np.stack([getattr(full, name) for name in _arrays(full)], axis=-1)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,16 +15,16 @@ from inducta import tables
 from inducta.checks import Array, Seed
 from inducta.display import Block, Result, Table, plain
 from inducta.errors import InputError
+from inducta.modeling.arguments import by_name
 from inducta.modeling.calling import shippable
-from inducta.modeling.data import AUTO, Groups, is_simulated, trial_table
+from inducta.modeling.data import AUTO, Cells, Groups, is_simulated, trial_table
 from inducta.modeling.entries import HeldOut, Observed, from_column, held_out
-from inducta.modeling.fitting import SIMULATED, as_fitted, check_is_model
+from inducta.modeling.fitting import SIMULATED, as_fitted
 from inducta.modeling.folds import deal
 from inducta.modeling.likelihood import Likelihood
 from inducta.modeling.models import Model
 from inducta.modeling.responses import LEAST, Bernoulli, Binomial, Normal, Response, yes_or_no
 from inducta.modeling.sampling import normalized
-from inducta.modeling.simulation import Cells
 from inducta.parallel import run_jobs
 from inducta.threads import one_thread
 
@@ -145,7 +144,7 @@ def compare(
         >>> scores["log_likelihood"].round(2).to_dict()
         {'b': -0.56, 'a': -0.69}
     """
-    named, table, rng = by_name(models), trial_table(data), np.random.default_rng(rng)
+    named, table, rng = by_name(models, columns=True), trial_table(data), np.random.default_rng(rng)
     cells, held = Cells.of(table, by, condition), Groups.of(table, hold_out)
     dealt = deal(table, held, cells.conditions, folds, shuffles, rng)
     entries, observed = _entries(named, table, cells, by, response, total)
@@ -209,24 +208,6 @@ def compare(
         tuple(notes),
         is_simulated(table),
     )
-
-
-def by_name(models: Any, *, columns: bool = True) -> dict[str, Any]:
-    """One model, a list or a mapping, as a mapping in which each model bears its name."""
-    if not isinstance(models, Mapping):
-        listed = list(models) if isinstance(models, list | tuple) else [models]
-        models = {getattr(model, "name", str(model)): model for model in listed}
-        if len(models) < len(listed):
-            raise InputError("Two models have the same name. Give a mapping from name to model.")
-    if not models:
-        raise InputError("Give at least one model.")
-    named = {}
-    for name, model in models.items():
-        if not (columns and isinstance(model, str)):
-            check_is_model(model)
-            model = dataclasses.replace(model, name=str(name))
-        named[str(name)] = model
-    return named
 
 
 def shares(log_likelihoods: Array) -> Array:
@@ -301,7 +282,7 @@ def _observed(
 ) -> Observed:
     if bound:
         codes = np.where(bound[0].answered, bound[0].codes, np.nan)
-        return Observed(column, bound[0].caller.example, codes, bound[0].totals)
+        return Observed(column, bound[0].caller.example, codes, bound[0].totals * bound[0].answered)
     kind: Response = Binomial(0.5, 1) if total else Normal(0, 1)
     if not total and np.isin(yes_or_no(table[column].dropna()), [0, 1]).all():
         kind = Bernoulli(0.5)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from inducta import tables
 from inducta.errors import InputError
-from inducta.modeling.responses import label, yes_or_no
+from inducta.modeling.responses import label
 
 AUTO = "auto"
 
@@ -99,6 +99,40 @@ class Groups(NamedTuple):
         return np.array([places.get(label(name).casefold(), -1) for name in self.names])
 
 
+class Cells(NamedTuple):
+    """The combinations of participant and condition that occur, each with its own values.
+
+    Attributes:
+        codes: Each row's cell.
+        person: Each cell's participant, in ascending order.
+        level: Each cell's condition.
+    """
+
+    people: Groups
+    conditions: Groups
+    codes: np.ndarray
+    person: np.ndarray
+    level: np.ndarray
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, by: str | None, condition: str | None) -> Cells:
+        people, conditions = participants(frame, by), Groups.of(frame, condition)
+        count = len(conditions.names)
+        pairs, codes = np.unique(people.codes * count + conditions.codes, return_inverse=True)
+        return cls(people, conditions, codes, pairs // count, pairs % count)
+
+    def who(self, person: int) -> Any:
+        """A participant's name for a message, or None if the table names nobody."""
+        return self.people.names[person] if self.people.column else None
+
+    def table(self) -> pd.DataFrame:
+        """Each cell's participant, and its condition if there are any."""
+        table = pd.DataFrame({"participant": self.people.names[self.person]})
+        if self.conditions.column:
+            table["condition"] = self.conditions.names[self.level]
+        return table
+
+
 def participants(frame: pd.DataFrame, by: str | None) -> Groups:
     """The people of a table: from the column `by`, or else from `participant` if there is one."""
     if by in (AUTO, None):
@@ -115,8 +149,13 @@ def trial_table(data: Any) -> pd.DataFrame:
 
 
 def is_simulated(frame: pd.DataFrame) -> bool:
-    """Whether any row is marked as simulated."""
+    """Whether a table's participants are marked as simulated. A mixture is refused."""
     if not tables.has(frame, "simulated"):
         return False
-    marks = frame[tables.find_column(frame, "simulated")].drop_duplicates()
-    return bool((yes_or_no(marks) == 1).any())
+    marks = tables.yes_no(frame, "simulated") == 1
+    if marks.any() and not marks.all():
+        raise InputError(
+            "The data mix simulated and real participants (see the column simulated). "
+            "Analyse each kind apart."
+        )
+    return bool(marks.any())

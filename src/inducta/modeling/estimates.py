@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from inducta.checks import Array
+from inducta.modeling.data import Cells
 from inducta.modeling.inference import LEVELS, Posterior
 from inducta.modeling.models import Model
 from inducta.modeling.sampling import lattice
-from inducta.modeling.simulation import Cells
 
 INTERVAL = ["estimate", "lower", "upper"]
 SPREAD = ["spread", "spread_lower", "spread_upper"]

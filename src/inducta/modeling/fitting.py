@@ -14,12 +14,12 @@ from inducta.checks import Array, Seed
 from inducta.display import Block, Result, Table, plain
 from inducta.errors import InputError, choose, quote
 from inducta.modeling import estimates, simulation
-from inducta.modeling.data import AUTO, is_simulated, trial_table
+from inducta.modeling.arguments import check_is_model
+from inducta.modeling.data import AUTO, Cells, is_simulated, trial_table
 from inducta.modeling.inference import Posterior, infer
 from inducta.modeling.likelihood import Likelihood
 from inducta.modeling.models import Model
 from inducta.modeling.prediction import OwnFit, from_draws
-from inducta.modeling.simulation import Cells
 from inducta.report.rounding import p_cell
 from inducta.threads import one_thread
 
@@ -61,7 +61,7 @@ class Fit(Result):
     trusted: bool
     simulated: bool
     fitted: Any
-    _data: pd.DataFrame = field(kw_only=True)
+    _frame: pd.DataFrame = field(kw_only=True)
     _cells: Cells = field(kw_only=True)
     _posterior: Posterior | OwnFit | None = field(kw_only=True)
 
@@ -124,16 +124,20 @@ class Fit(Result):
             (cells, draws), place = self._draws(frame, rng), rng.random()
             each = map(draws, cells.person, cells.level)
             latent = np.array([own[int(place * len(own))] for own in each])
-            responses = simulation.respond(
-                self.model, frame, cells, self.model.natural(latent), rng
-            )
+            values = self.model.natural(latent)
+            responses = simulation.Simulator(self.model, frame, cells, lambda _: values)(rng)
         return simulation.with_responses(table, self.model.response, responses)
 
     def plot(self, x: str | None = None) -> Figure:
         """Draw people against the fit's own simulations, along the column `x` if one is named."""
         from inducta.modeling.figures import fit_figure
 
-        return fit_figure(self, self._data, self._cells, x)
+        frame, cells = self._frame, self._cells
+        if isinstance(self._posterior, OwnFit):
+            kind = self._posterior.distribution(frame)
+            return fit_figure(self, frame, cells, kind, np.ravel(getattr(kind, "total", 1)), x)
+        likelihood = Likelihood(self.model, frame, cells)
+        return fit_figure(self, frame, cells, likelihood.caller.example, likelihood.totals, x)
 
     def _draws(
         self, frame: pd.DataFrame, rng: np.random.Generator
@@ -213,7 +217,7 @@ def fit(
         responses = (getattr(posterior.distribution(frame), "total", 1) * answered.to_numpy()).sum()
     else:
         likelihood = Likelihood(fitted_as, frame, cells)
-        responses = likelihood.totals.sum()
+        responses = likelihood.totals @ likelihood.answered
         if model.parameters:
             # A pooled fit's intervals come straight from its draws, so it needs more of them.
             wanted = 150 if len(cells.person) > 8 and fitted_as is model else 400
@@ -241,7 +245,7 @@ def fit(
         not faults,
         is_simulated(table),
         posterior.fitted if isinstance(posterior, OwnFit) else None,
-        _data=table,
+        _frame=frame,
         _cells=cells,
         _posterior=posterior,
     )
@@ -250,14 +254,6 @@ def fit(
 def as_fitted(model: Model, cells: Cells, by: str | None) -> Model:
     """The model itself, or its pooled copy where there are no people to tell apart."""
     return model.pooled() if by is None or len(cells.people.names) == 1 else model
-
-
-def check_is_model(model: Any) -> None:
-    """Refuse a bare function, or anything else that is no model."""
-    if not isinstance(model, Model):
-        raise InputError(
-            f"{quote(model)} is not a model. Put @modeling.model(response=...) above its function."
-        )
 
 
 def _differing(model: Model, cells: Cells, differ: Sequence[str] | None) -> list[str] | None:

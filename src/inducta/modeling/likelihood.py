@@ -13,11 +13,11 @@ import pandas as pd
 from inducta import tables
 from inducta.checks import Array
 from inducta.errors import InputError
-from inducta.modeling.calling import Caller, expand, trial_values
-from inducta.modeling.data import Columns, Trials
+from inducta.modeling.calling import Caller, contents, expand, trial_values
+from inducta.modeling.data import Cells, Columns, MissingColumn, Trials
 from inducta.modeling.models import Model
 from inducta.modeling.responses import Binomial, Categorical, Response, yes_or_no
-from inducta.modeling.simulation import Cells, first_call
+from inducta.modeling.simulation import first_call
 
 _BATCH = 2**15
 """Draws × trials in one call to a model of independent trials: few enough to stay in the cache."""
@@ -57,6 +57,27 @@ class Likelihood:
         codes = self.caller.example.encode(column)
         self.answered = ~np.isnan(codes)
         self.codes = np.where(self.answered, codes, 0)
+        self._refuse_looking_ahead(first, who)
+
+    def _refuse_looking_ahead(self, rows: np.ndarray, who: Any) -> None:
+        """Changing the responses from some trial on must not change any prediction up to it."""
+        name, count = self.model.response, len(rows)
+        values = self.model.natural(trial_values(len(self.model.parameters), 1))
+        trials = Trials(self.columns, rows)
+        usual = contents(self.caller(trials, values, who), 1, count)
+        if not trials.has_read(name) or not self.answered.any():
+            return
+        answered = np.flatnonzero(self.answered)
+        for cut in {min(1, count - 1), count // 2, count - 1}:
+            other = answered[(self.codes[answered] != self.codes[rows[cut]]).argmax()]
+            changed = np.where(np.arange(count) < cut, trials[name], self.columns.get(name)[other])
+            with contextlib.suppress(InputError):  # The changed responses may be impossible.
+                response = self.caller(Trials(self.columns, rows, {name: changed}), values, who)
+                if not np.allclose(contents(response, 1, count)[:, : cut + 1], usual[:, : cut + 1]):
+                    break
+        else:
+            return
+        raise self.caller.looks_ahead()
 
     def _caller(self, column: pd.Series, rows: np.ndarray, who: Any) -> Caller:
         """A learner sees yes and no as 1 and 0, as in simulations, unless they are its labels."""
@@ -81,7 +102,10 @@ class Likelihood:
             return self.scores(self.block(rows, None, None), values)
 
         first = self.block(self.sequences[0], None, self.cells.who(0))
-        usual = self.scores(first, values)
+        try:
+            usual = self.scores(first, values)
+        except MissingColumn:  # A learner, on a table without responses.
+            return False
         if first.trials.has_read(self.model.response):
             return False
         rng = np.random.default_rng(0)
@@ -192,4 +216,4 @@ class Likelihood:
             for person, rows in enumerate(self.sequences):
                 response = self.caller(Trials(self.columns, rows), values, self.cells.who(person))
                 totals[rows] = np.ravel(getattr(response, "total", 1))[: len(rows)]
-        return totals * self.answered
+        return totals

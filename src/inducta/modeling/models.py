@@ -14,8 +14,9 @@ import pandas as pd
 from inducta.checks import Array, Seed
 from inducta.errors import InputError, choose, quote
 from inducta.modeling import simulation
-from inducta.modeling.data import AUTO, trial_table
+from inducta.modeling.data import AUTO, Cells, trial_table
 from inducta.modeling.parameters import Parameter
+from inducta.modeling.population import look_up, population
 from inducta.modeling.responses import Response
 
 
@@ -93,6 +94,12 @@ class Model:
             self, function=partial(_with_fixed, self, values), parameters=free
         )
 
+    def baseline(self, data: Any) -> Model:
+        """A model of the same kind of response that ignores the trials, for comparison."""
+        from inducta.modeling.baselines import constant
+
+        return constant(self, trial_table(data))
+
     def natural(self, latent: Array) -> Array:
         """Rows of latent values, in the parameters' own units."""
         values = np.empty_like(latent)
@@ -137,8 +144,9 @@ class Model:
             A row for each participant, or for each participant and condition, with a column for
             each parameter.
         """
-        cells = simulation.Cells.of(trial_table(data), by, condition)
-        drawn = simulation.draw(self, cells, values, spread, within, np.random.default_rng(rng))
+        cells = Cells.of(trial_table(data), by, condition)
+        people = population(self, cells.conditions, values, spread, within)
+        drawn = people.draw(self, cells, np.random.default_rng(rng))
         return cells.table().assign(**dict(zip(self.parameters, drawn.T, strict=True)))
 
     def simulate(
@@ -150,6 +158,7 @@ class Model:
         within: Mapping[str, float] | None = None,
         condition: str | None = None,
         by: str | None = AUTO,
+        keep: bool = False,
         rng: Seed = None,
     ) -> pd.DataFrame:
         """Simulate people from a population. A learner sees its own simulated responses.
@@ -164,21 +173,51 @@ class Model:
                 default it is half the spread where `values` differ by condition, and else 0.
             condition: The column of conditions.
             by: The column of participants; by default `participant`, if there is one.
+            keep: Whether rows that have a response keep it, so that only the rest are simulated.
             rng: A seed or a generator.
 
         Returns:
             A copy of `data` with the responses, and a true `simulated` column.
         """
-        frame, rng = trial_table(data), np.random.default_rng(rng)
-        cells = simulation.Cells.of(frame, by, condition)
-        if isinstance(values, pd.DataFrame):
-            if spread or within:
-                raise InputError("A table of values leaves nothing to draw. Leave out the spreads.")
-            drawn = simulation.look_up(self, cells, values)
-        else:
-            drawn = simulation.draw(self, cells, values, spread, within, rng)
-        responses = simulation.respond(self, self.prepared(frame), cells, drawn, rng)
-        return simulation.with_responses(frame, self.response, responses)
+        frame = trial_table(data)
+        respond = self.simulator(
+            frame,
+            values=values,
+            spread=spread,
+            within=within,
+            condition=condition,
+            by=by,
+            keep=keep,
+        )
+        return simulation.with_responses(frame, self.response, respond(rng))
+
+    def simulator(
+        self,
+        data: Any,
+        *,
+        values: Mapping[str, Any] | pd.DataFrame | None = None,
+        spread: Mapping[str, float] | None = None,
+        within: Mapping[str, float] | None = None,
+        condition: str | None = None,
+        by: str | None = AUTO,
+        keep: bool = False,
+    ) -> simulation.Simulator:
+        """Prepare once to simulate many cohorts. The arguments are those of `simulate`.
+
+        Returns:
+            A function `respond(rng, given=None)` that gives an array of responses, from fresh
+            people each time. `given` maps columns to arrays that replace them for that call.
+        """
+        frame = self.prepared(data)
+        cells = Cells.of(frame, by, condition)
+        if not isinstance(values, pd.DataFrame):
+            people = population(self, cells.conditions, values, spread, within)
+            draw = partial(people.draw, self, cells)
+            return simulation.Simulator(self, frame, cells, draw, keep=keep)
+        if spread or within:
+            raise InputError("A table of values leaves nothing to draw. Leave out the spreads.")
+        known = look_up(self, cells, values)
+        return simulation.Simulator(self, frame, cells, lambda _: known, keep=keep)
 
 
 def _with_fixed(model: Model, fixed: Mapping[str, float], trials: Any, **free: Any) -> Response:

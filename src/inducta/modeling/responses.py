@@ -51,6 +51,10 @@ class Response:
         """A column of responses as the numbers that `score` takes, with NaN for missing ones."""
         return tables.numbers(column.to_frame(), column.name).to_numpy()
 
+    def decode(self, codes: Array) -> np.ndarray:
+        """Encoded responses as `sample` writes them."""
+        return codes
+
     def score(self, codes: Array) -> Array:
         """The log-probability of encoded responses, none of them missing."""
         raise NotImplementedError
@@ -85,6 +89,9 @@ class Bernoulli(Response):
         codes = yes_or_no(column)
         tables.refuse(column, column.notna() & (codes != 0) & (codes != 1), "Write 1 or 0.")
         return codes
+
+    def decode(self, codes: Array) -> np.ndarray:
+        return codes.astype(np.int64)
 
     def score(self, codes: Array) -> Array:
         p = np.atleast_1d(self.p + (codes - 1))
@@ -166,7 +173,10 @@ class Categorical(Response):
     def sample(self, rng: Seed = None) -> np.ndarray:
         uniform = np.random.default_rng(rng).random((*self.shape, 1))
         chosen = (self.p.cumsum(axis=-1)[..., :-1] <= uniform).sum(axis=-1)
-        return pd.Series(self.labels).to_numpy()[chosen]
+        return self.decode(chosen)
+
+    def decode(self, codes: Array) -> np.ndarray:
+        return pd.Series(self.labels).to_numpy()[codes.astype(np.intp)]
 
     def check(self) -> None:
         if len(set(self.labels)) != self.p.shape[-1] or len(self.labels) != self.p.shape[-1]:

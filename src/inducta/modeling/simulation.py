@@ -1,192 +1,120 @@
-"""Draw people from a population, and let them respond."""
+"""Let simulated people respond."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from inducta import tables
-from inducta.checks import Array
-from inducta.errors import InputError, choose
-from inducta.modeling.calling import Caller, expand
-from inducta.modeling.data import Columns, Groups, Trials, participants
-from inducta.modeling.parameters import Parameter
-from inducta.modeling.responses import Categorical, label
+from inducta.checks import Array, Seed
+from inducta.errors import InputError
+from inducta.modeling.calling import Caller, contents, expand, trial_values
+from inducta.modeling.data import Cells, Columns, Trials
+from inducta.modeling.responses import Categorical, Response
 
 if TYPE_CHECKING:
     from inducta.modeling.models import Model
 
+Given = Mapping[str, np.ndarray]
 
-class Cells(NamedTuple):
-    """The combinations of participant and condition that occur, each with its own values.
 
-    Attributes:
-        codes: Each row's cell.
-        person: Each cell's participant, in ascending order.
-        level: Each cell's condition.
+class Simulator:
+    """A model and a prepared table, ready to simulate many cohorts.
+
+    `people(rng)` gives the values of each participant in each condition. With `keep`, rows that
+    have a response keep it.
     """
 
-    people: Groups
-    conditions: Groups
-    codes: np.ndarray
-    person: np.ndarray
-    level: np.ndarray
-
-    @classmethod
-    def of(cls, frame: pd.DataFrame, by: str | None, condition: str | None) -> Cells:
-        people, conditions = participants(frame, by), Groups.of(frame, condition)
-        count = len(conditions.names)
-        pairs, codes = np.unique(people.codes * count + conditions.codes, return_inverse=True)
-        return cls(people, conditions, codes, pairs // count, pairs % count)
-
-    def who(self, person: int) -> Any:
-        """A participant's name for a message, or None if the table names nobody."""
-        return self.people.names[person] if self.people.column else None
-
-    def table(self) -> pd.DataFrame:
-        """Each cell's participant, and its condition if there are any."""
-        table = pd.DataFrame({"participant": self.people.names[self.person]})
-        if self.conditions.column:
-            table["condition"] = self.conditions.names[self.level]
-        return table
-
-
-def draw(
-    model: Model,
-    cells: Cells,
-    values: Mapping[str, Any] | None,
-    spread: Mapping[str, float] | None,
-    within: Mapping[str, float] | None,
-    rng: np.random.Generator,
-) -> Array:
-    """Each cell's values, in the parameters' own units."""
-    between = rng.standard_normal((len(cells.people.names), len(model.parameters)))[cells.person]
-    inside = rng.standard_normal(between.shape)
-    if len(cells.person) == len(cells.people.names):
-        inside[:] = 0
-    return population(model, cells.conditions, values, spread, within).values(
-        model, cells.level, between, inside
-    )
-
-
-class Population(NamedTuple):
-    """Medians in own units by condition and parameter, and latent standard deviations."""
-
-    medians: Array
-    between: Array
-    within: Array
-
-    def values(self, model: Model, level: np.ndarray, between: Array, within: Array) -> Array:
-        """The values of people who lie the given standard scores from the median."""
-        values = self.medians[level]
-        offsets = self.between * between + self.within * within
-        for j, parameter in enumerate(model.parameters.values()):
-            if self.between[j] or self.within[j]:
-                values[:, j] = parameter.natural(parameter.latent(values[:, j]) + offsets[:, j])
-        return values
-
-
-def population(
-    model: Model,
-    conditions: Groups,
-    values: Mapping[str, Any] | None,
-    spread: Mapping[str, float] | None,
-    within: Mapping[str, float] | None = None,
-) -> Population:
-    """The declared population, with the caller's changes."""
-    values, spread, within = dict(values or {}), dict(spread or {}), dict(within or {})
-    for name in (*values, *spread, *within):
-        if not model.parameters:
-            raise InputError(f"The model {model.name!r} has no parameters, so {name} is not one.")
-        choose("parameter", name, model.parameters)
-    count = len(model.parameters)
-    result = Population(np.empty((len(conditions.names), count)), np.zeros(count), np.zeros(count))
-    for j, (name, parameter) in enumerate(model.parameters.items()):
-        given = values.get(name, parameter.typical)
-        medians = result.medians[:, j] = _medians(name, parameter, given, conditions)
-        if ((medians == parameter.low) | (medians == parameter.high)).any():
-            if spread.get(name) or within.get(name):
-                raise InputError(f"{name} is at the end of its range, so it can have no spread.")
-            continue
-        centre = float(parameter.latent(medians).mean())
-        try:
-            if name in spread:
-                result.between[j] = parameter.latent_sd(centre, spread[name])
-            elif not parameter.shared:
-                result.between[j] = parameter.latent_spread
-            if name in within:
-                result.within[j] = parameter.latent_sd(centre, within[name])
-            elif isinstance(given, Mapping):
-                result.within[j] = result.between[j] / 2
-        except InputError as error:
-            raise InputError(f"For {name}: {error}") from None
-    return result
-
-
-def _medians(name: str, parameter: Parameter, given: Any, conditions: Groups) -> Array:
-    levels = [label(level) for level in conditions.names]
-    if not isinstance(given, Mapping):
-        return np.full(len(levels), parameter.checked(name, given, ends=True))
-    if conditions.column is None:
-        raise InputError(f"{name} is given by condition. Name that column, with condition=.")
-    known = {choose("condition", label(level), levels): value for level, value in given.items()}
-    return np.array(
-        [parameter.checked(name, known.get(k, parameter.typical), ends=True) for k in levels]
-    )
-
-
-def look_up(model: Model, cells: Cells, table: pd.DataFrame) -> Array:
-    """Each cell's values, from a table as `Model.draw` gives it."""
-    wanted = cells.table()
-    keys = [key for key in wanted if key == "participant" or tables.has(table, key)]
-    given = pd.MultiIndex.from_arrays(
-        [table[tables.find_column(table, k)].map(label) for k in keys]
-    )
-    if not given.is_unique:
-        raise InputError(
-            "The table of values has a participant twice. Give condition=, or one row."
+    def __init__(
+        self,
+        model: Model,
+        frame: pd.DataFrame,
+        cells: Cells,
+        people: Callable[[np.random.Generator], Array],
+        *,
+        keep: bool = False,
+    ) -> None:
+        self.model, self.cells, self.people = model, cells, people
+        self.columns, self.sequences = Columns(frame), cells.people.rows()
+        self.caller, self.stand_in = first_call(
+            model, self.columns, self.sequences[0], cells.who(0)
         )
-    rows = given.get_indexer(pd.MultiIndex.from_frame(wanted[keys].map(label)))
-    for name in wanted["participant"][rows < 0][:1]:
-        raise InputError(f"The table of values has no row for participant {name!r}.")
-    values = np.empty((len(rows), len(model.parameters)))
-    for j, (name, parameter) in enumerate(model.parameters.items()):
-        column = tables.numbers(table, name).to_numpy()[rows]
-        values[:, j] = [parameter.checked(name, value, ends=True) for value in column]
-    return values
+        self.kept, self.known = np.zeros(len(frame), bool), np.zeros(0)
+        if keep and tables.has(frame, model.response):
+            kind = self.caller.example
+            codes = kind.encode(frame[tables.find_column(frame, model.response)])
+            self.kept, self.known = ~np.isnan(codes), kind.decode(np.nan_to_num(codes))
 
+    def __call__(self, rng: Seed = None, given: Given | None = None) -> np.ndarray:
+        """A response for each row, from fresh people. `given` replaces some columns."""
+        rng, given = np.random.default_rng(rng), given or {}
+        values = self.people(rng)
+        if self._by_row:
+            with contextlib.suppress(Exception):  # Person by person, the error says more.
+                everyone = np.arange(len(self.kept))
+                return self._keep(everyone, self._all_rows(values, given).sample(rng)[0])
+        seeds = rng.integers(2**63, size=len(self.sequences))
+        answers = [self._person(i, values, seed, given) for i, seed in enumerate(seeds)]
+        return np.concatenate(answers)[np.argsort(np.concatenate(self.sequences))]
 
-def respond(
-    model: Model, frame: pd.DataFrame, cells: Cells, values: Array, rng: np.random.Generator
-) -> np.ndarray:
-    """A response for each row of a prepared frame, from its cell's values."""
-    columns, people = Columns(frame), cells.people.rows()
-    caller, stand_in = first_call(model, columns, people[0], cells.who(0))
-    answers = []
-    for person, (rows, seed) in enumerate(
-        zip(people, rng.integers(2**63, size=len(people)), strict=True)
-    ):
-        own, which = np.unique(cells.codes[rows], return_inverse=True)
-        responses = np.full(len(rows), stand_in)
+    def _keep(self, rows: np.ndarray, responses: np.ndarray) -> np.ndarray:
+        if not self.kept.any():
+            return responses
+        return np.where(self.kept[rows], self.known[rows], responses)
+
+    def _person(self, person: int, values: Array, seed: int, given: Given) -> np.ndarray:
+        rows, name = self.sequences[person], self.model.response
+        own, which = np.unique(self.cells.codes[rows], return_inverse=True)
+        given = {column: np.asarray(array)[rows] for column, array in given.items()}
+        responses = self._keep(rows, np.full(len(rows), self.stand_in))
         # A learner's trial depends only on earlier responses. With the same random numbers in
         # every pass, each pass therefore settles at least one more trial, and usually many.
         for _ in range(len(rows) + 1):
-            trials = Trials(columns, rows, {model.response: responses})
-            response = expand(caller(trials, values[own], cells.who(person)), len(own), len(rows))
-            before, responses = responses, response.sample(seed)[which, np.arange(len(rows))]
-            if not trials.has_read(model.response) or np.array_equal(before, responses):
-                break
-        else:
-            raise InputError(
-                f"The model {model.name!r} uses a response to predict that same trial or an "
-                "earlier one. Predict each trial before learning from it."
-            )
-        answers.append(responses)
-    return np.concatenate(answers)[np.argsort(np.concatenate(people))]
+            trials = Trials(self.columns, rows, {**given, name: responses})
+            response = self.caller(trials, values[own], self.cells.who(person))
+            drawn = expand(response, len(own), len(rows)).sample(seed)[which, np.arange(len(rows))]
+            before, responses = responses, self._keep(rows, drawn)
+            if not trials.has_read(name) or np.array_equal(before, responses):
+                return responses
+        raise self.caller.looks_ahead()
+
+    def _all_rows(self, values: Array, given: Given) -> Response:
+        """Everyone in one call, with each parameter as a row that has a value for each trial."""
+        count = len(self.kept)
+        rows = values.T[:, None, self.cells.codes]
+        trials = Trials(self.columns, np.arange(count), given)
+        with np.errstate(all="ignore"):
+            response = self.model(trials, **dict(zip(self.model.parameters, rows, strict=True)))
+        if trials.has_read(self.model.response):
+            raise InputError("A learner must be simulated person by person.")
+        response.check()
+        return expand(response, 1, count)
+
+    @cached_property
+    def _by_row(self) -> bool:
+        """Whether one call for everyone gives the same as a call for each person."""
+        if self.model.independent is False or not self.caller.vectorized or len(self.sequences) < 4:
+            return False
+        values = self.model.natural(
+            trial_values(len(self.model.parameters), len(self.cells.person))
+        )
+        try:
+            together = contents(self._all_rows(values, {}), 1, len(self.kept))[0]
+            for rows in self.sequences:
+                own, which = np.unique(self.cells.codes[rows], return_inverse=True)
+                alone = contents(
+                    self.caller(Trials(self.columns, rows), values[own]), len(own), len(rows)
+                )
+                if not np.allclose(alone[which, np.arange(len(rows))], together[rows], 1e-9, 1e-12):
+                    return False
+        except Exception:
+            return False
+        return True
 
 
 def first_call(model: Model, columns: Columns, rows: np.ndarray, who: Any) -> tuple[Caller, Any]:
