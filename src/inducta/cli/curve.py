@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import sys
-import warnings
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from typer import Option
 
 from inducta import functions
@@ -18,10 +19,14 @@ from inducta.cli import options
 from inducta.cli.output import print_blocks, print_json, progress
 from inducta.display import Table
 from inducta.errors import InputError
+from inducta.files import run_file
+from inducta.functions.curves import curve_columns
 
 _SIZES = "1,2,5,10,20,50,100"
+_WORTH_ANNOUNCING = 5.0  # seconds
 
 
+@options.reads_tables
 def command(
     order: Annotated[
         list[int] | None, Option(metavar="S", help="Matérn order; 1 is roughest.  [default: 2]")
@@ -38,6 +43,10 @@ def command(
     kernel: Annotated[
         list[str] | None,
         Option(metavar="TEXT", help='Any kernel, such as "linear + periodic(period=2)".'),
+    ] = None,
+    kernel_file: Annotated[
+        Path | None,
+        Option(metavar="FILE.py", help="Run this file, so that --kernel can name its kernels."),
     ] = None,
     noise_variance: Annotated[
         list[float] | None, Option(metavar="V", help="The variance of the noise.  [default: 0.1]")
@@ -87,10 +96,9 @@ def command(
         int | None, Option(metavar="COUNT", help="Instead of a curve, the kernel's spectrum.")
     ] = None,
     seed: options.Seed = 0,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
     plot: options.Plot = None,
     json: options.Json = False,
+    **reading: Any,
 ) -> None:
     """The error to expect after n examples of a function.
 
@@ -98,8 +106,10 @@ def command(
 
     Example: inducta curve --order 1 --order 3 --noise-variance 0.1 --n 10,20,50
     """
+    if kernel_file is not None:
+        _define_kernels(kernel_file)
     kernels = _kernels(order, nu, kernel, length_scale=length_scale, variance=variance)
-    density, dropped = _density(inputs, inputs_file, x, sheet, decimal)
+    density, dropped = _density(inputs, inputs_file, x, reading)
     answer: dict[str, Any] = {"inputs": repr(density), "dropped_rows": dropped}
     where = f"Inputs: {density}" + (f"; {dropped} incomplete row(s) dropped." if dropped else ".")
     if eigenvalues is not None:
@@ -120,45 +130,43 @@ def command(
     ]
     axes = [list(dict.fromkeys(values)) for values in axes]
     sizes = _sizes(_words(n, _SIZES))
-    frames, curves, notes, common = {}, [], [], ""
+    frames, curves, common = {}, [], ""
     for name, noise, how, by in product(*axes):
         gp = functions.GP(kernels[name], noise_variance=noise)
         mind = functions.GP(
             assumed or gp.kernel,
             noise_variance=noise if learner_noise_variance is None else learner_noise_variance,
         )
-        shared: dict[str, Any] = {
-            "inputs": density,
-            "include_noise": include_noise,
-            "learner": mind,
-        }
         how = how if at is None else "given"
         words = [name, f"noise variance {noise:g}", f"{how} design", by]
         label = ", ".join(w for w, values in zip(words, axes, strict=True) if len(values) > 1)
         common = ", ".join(
             w for w, values in zip(words, axes, strict=True) if len(values) == 1 and w != "simulate"
         )
-        slow = by == "simulate" and at is None and sys.stderr.isatty()
-        bar = progress(label or "Simulating") if slow else nullcontext()
-        with _caveats() as caveats, bar as update:
-            if at is not None:
-                frame = _given(gp, _words([at], ""), shared)
-            else:
-                shared |= {"design": how, "method": by, "trials": trials, "progress": update}
-                frame = functions.learning_curve(gp, sizes, rng=seed, **shared)
-        notes += [f"{label}: {caveat}" if label else caveat for caveat in caveats]
+        if at is not None:
+            given = _words([at], "")
+            error = functions.generalization_error(gp, given, inputs=density, learner=mind)
+            frame = {"n": np.array([len(given)]), "error": np.array([error]), "se": np.zeros(1)}
+        else:
+            with _watching(label or "Simulating", by == "simulate") as update:
+                frame = curve_columns(gp, sizes, density, how, by, trials, mind, seed, update)
+        if include_noise:
+            frame["error"] += noise
         frames[label or "error"] = frame
         curves.append(
             {**_settings(gp), "learner": None if mind == gp else _settings(mind)}
-            | {"design": how, "method": by, **frame.to_dict("list"), "warnings": caveats}
+            | {"design": how, "method": by, **frame, "warnings": []}
         )
 
     title = common[:1].upper() + common[1:]
     if plot:
+        import pandas as pd
+
         from inducta.report.figures.curves import curves_figure
         from inducta.report.style import save
 
-        save(curves_figure(frames, title=title, include_noise=include_noise), plot)
+        drawn = {label: pd.DataFrame(frame) for label, frame in frames.items()}
+        save(curves_figure(drawn, title=title, include_noise=include_noise), plot)
     if json:
         print_json(answer | {"include_noise": include_noise, "trials": trials, "curves": curves})
         return
@@ -170,7 +178,7 @@ def command(
     note = f"Mean squared error at a new input, {'with' if include_noise else 'without'} its noise."
     if any(frame["se"].any() for frame in frames.values()):
         note += f" se is the standard error over {trials:,} random designs."
-    print_blocks([" ".join(lead).strip(), *_tables(frames), note, *notes])
+    print_blocks([" ".join(lead).strip(), *_tables(frames), note])
 
 
 def _alone(flag: str, **others: Any) -> None:
@@ -180,14 +188,42 @@ def _alone(flag: str, **others: Any) -> None:
             raise InputError(f"--{other} does not apply to {flag}. Leave one of them out.")
 
 
+def _define_kernels(path: Path) -> None:
+    if path.suffix != ".py" or not path.is_file():
+        raise InputError(f"--kernel-file needs a Python file, and {path} is none.")
+    try:
+        run_file(path)
+    except Exception as error:
+        raise InputError(f"{path} raised {type(error).__name__}: {error}") from error
+
+
 @contextmanager
-def _caveats() -> Iterator[list[str]]:
-    """Yield a list that, after the block, says which figures are only upper bounds."""
-    found: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", functions.RoundingWarning)
-        yield found
-    found += [str(warning.message) for warning in caught]
+def _watching(label: str, slow: bool) -> Iterator[Callable[[int, int], None]]:
+    """Yield `update(done, total)`, which moves a terminal's bar and announces a long wait once."""
+    first: tuple[float, int] | None = None  # The first report follows any compilation.
+    announced = False
+
+    def update(done: int, total: int) -> None:
+        nonlocal first, announced
+        if bar:
+            bar(done, total)
+        first = first or (time.monotonic(), done)
+        spent = time.monotonic() - first[0]
+        if spent > 1 and done > first[1] and not announced:
+            announced, left = True, spent * (total - done) / (done - first[1])
+            if left > _WORTH_ANNOUNCING:
+                print(_announcement(label, left), file=sys.stderr, flush=True)
+
+    with progress(label) if slow and sys.stderr.isatty() else nullcontext() as bar:
+        yield update
+
+
+def _announcement(label: str, seconds: float) -> str:
+    wait = f"{seconds:.0f} seconds" if seconds < 100 else f"{seconds / 60:,.0f} minutes"
+    return (
+        f"{label}: this will take about {wait}. Fewer sizes (--n 10,100,1000) or --trials are "
+        "faster, and --method sollich-lc is immediate for random designs."
+    )
 
 
 def _words(given: list[str] | None, default: str) -> list[str]:
@@ -226,20 +262,17 @@ def _density(
     text: str | None,
     path: Path | None,
     names: list[str] | None,
-    sheet: str | None,
-    decimal: str | None,
+    reading: dict[str, Any],
 ) -> tuple[functions.Density, int]:
     """The input density, and how many of its file's rows were incomplete."""
     if path is None:
-        _alone("a density that is not from --inputs-file", x=names, sheet=sheet, decimal=decimal)
+        _alone("a density that is not from --inputs-file", x=names, **reading)
         return functions.make_density(text or "uniform"), 0
     _alone("--inputs-file", inputs=text)
 
-    import numpy as np
-
     from inducta import tables
 
-    frame = tables.read_table(path, sheet=sheet, decimal=decimal)
+    frame = tables.read_table(path, **reading)
     if not names and len(frame.columns) > 1:
         raise InputError(f"Name the inputs with --x. The columns: {', '.join(frame.columns)}.")
     columns = [tables.find_column(frame, name) for name in names or frame.columns]
@@ -250,13 +283,6 @@ def _density(
 
 def _settings(gp: functions.GP) -> dict[str, Any]:
     return {"kernel": gp.kernel.to_settings(), "noise_variance": gp.noise_variance}
-
-
-def _given(gp: functions.GP, x: list[str], shared: dict[str, Any]) -> Any:
-    import pandas as pd
-
-    error = functions.generalization_error(gp, x, **shared)
-    return pd.DataFrame({"n": [len(x)], "error": error, "se": 0.0})
 
 
 def _tables(frames: dict[str, Any]) -> list[Any]:

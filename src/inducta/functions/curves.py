@@ -13,11 +13,11 @@ from inducta.errors import InputError, choose
 from inducta.functions import theory
 from inducta.functions.dense import Dense, check_size
 from inducta.functions.densities import DEFAULT_INPUTS, Density, gauss_legendre, points_from
-from inducta.functions.designs import DESIGNS, design_inputs
+from inducta.functions.designs import DESIGNS, directed_inputs
 from inducta.functions.gp import GP, check_gp
 from inducta.functions.mismatch import Mismatched
-from inducta.functions.simulation import Progress, simulate
-from inducta.functions.solvers import Solver, solver
+from inducta.functions.simulation import simulate
+from inducta.functions.solvers import Progress, Solver, solver
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -187,7 +187,7 @@ def _fixed(
     gp: GP, learner: GP, sizes: Sizes, inputs: Density, design: str, progress: Progress
 ) -> Array:
     if design == "directed":
-        x = design_inputs(learner, sizes[-1], design=design, inputs=inputs)
+        x = directed_inputs(learner, [], sizes[-1], inputs, progress)
         return _integrate(gp, learner, x, sizes, inputs)
     errors = np.empty(len(sizes))
     # In a shuffled order, the time so far says how long the rest will take.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -73,15 +74,14 @@ def first_best(gains: Array) -> int:
     return int(np.argmax(gains >= gains.max() - 1e-12 * abs(gains.max())))
 
 
-def choose_greedily(covariance: Array, weights: Array, noise: Any, count: int) -> list[int]:
+def choose_greedily(covariance: Array, weights: Array, noise: Any, count: int) -> Iterator[int]:
     """The nodes that, one after another, take most from Σ weight·Var f at the nodes."""
-    chosen = []
     for _ in range(count):
         precision = 1 / (np.maximum(covariance.diagonal(), 0) + noise)
-        chosen.append(first_best(weights @ np.square(covariance) * precision))
-        column = covariance[chosen[-1]]
-        covariance -= np.outer(column, column * precision[chosen[-1]])
-    return chosen
+        best = first_best(weights @ np.square(covariance) * precision)
+        yield best
+        column = covariance[best]
+        covariance -= np.outer(column, column * precision[best])
 
 
 def _root(matrix: Array) -> Array:
@@ -222,7 +222,7 @@ class Dense:
                 gains[some] += np.square(projected, out=projected) @ weights[block]
         return _remaining(prior, gains, sizes), pivots
 
-    def choose(self, x: Array, nodes: Array, weights: Array, count: int) -> list[int]:
+    def choose(self, x: Array, nodes: Array, weights: Array, count: int) -> Iterator[int]:
         """The nodes that, one after another, take most from Σ weight·Var f at the nodes."""
         covariance = self.condition(x, np.zeros(len(x))).covariance(nodes, exact=False)
         floor = 1e-12 * self.kernel.diagonal(nodes) + 1e-300  # keeps rounding from growing

@@ -34,7 +34,13 @@ def gauss_legendre(count: int) -> Rule:
 
 
 class Density:
-    """A distribution of inputs."""
+    """A distribution of inputs: the base of `Uniform`, `UniformUnion`, `Normal` and `Empirical`.
+
+    Example:
+        >>> from inducta import functions
+        >>> functions.Uniform(0, 10).sample(4, rng=0).shape
+        (4,)
+    """
 
     columns: Columns = None
 
@@ -76,6 +82,11 @@ class Continuous(Density):
         """The total length of `support`."""
         return float(np.diff(self.support).sum())
 
+    @property
+    def widest_panel(self) -> float:
+        """The longest stretch over which the density itself is nearly a polynomial."""
+        return math.inf
+
     def pdf(self, x: Array) -> Array:
         """The density at points of `support`."""
         raise NotImplementedError
@@ -90,7 +101,7 @@ class Continuous(Density):
 
     def quadrature(self, breaks: Array, width: float, rule: Rule) -> Rule:
         """`rule` applied to panels of at most `width` that end at every break."""
-        ends = self.support.ravel()
+        ends, width = self.support.ravel(), min(width, self.widest_panel)
         edges = np.unique(np.concatenate([ends, breaks[(breaks > ends[0]) & (breaks < ends[-1])]]))
         inside = np.searchsorted(ends, edges[:-1], side="right") % 2 == 1
         starts, gaps = edges[:-1][inside], np.diff(edges)[inside]
@@ -109,7 +120,16 @@ class Continuous(Density):
 
 @dataclass(frozen=True)
 class UniformUnion(Continuous):
-    """Inputs spread evenly over several intervals, each given as (low, high)."""
+    """Inputs spread evenly over several intervals.
+
+    Args:
+        intervals: Pairs (low, high). Those that overlap are merged.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.UniformUnion([(0, 1), (5, 6)]).quantile([0.25, 0.75]))
+        [0.5 5.5]
+    """
 
     intervals: Iterable[tuple[float, float]]
 
@@ -146,7 +166,17 @@ class UniformUnion(Continuous):
 
 
 class Uniform(UniformUnion):
-    """Inputs spread evenly from `low` to `high`."""
+    """Inputs spread evenly over an interval.
+
+    Args:
+        low: Its lower end.
+        high: Its upper end.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.Uniform(0, 4).equidistant(3))
+        [0. 2. 4.]
+    """
 
     def __init__(self, low: float = 0.0, high: float = 10.0) -> None:
         super().__init__([(checks.number("low", low), checks.number("high", high))])
@@ -165,7 +195,17 @@ class Uniform(UniformUnion):
 
 @dataclass(frozen=True)
 class Normal(Continuous):
-    """Normal inputs. `sd` is a standard deviation."""
+    """Normally distributed inputs.
+
+    Args:
+        mean: Their mean.
+        sd: Their standard deviation.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.Normal(0, 2).quantile([0.5, 0.975]).round(2))
+        [0.   3.92]
+    """
 
     mean: float = 0.0
     sd: float = 1.0
@@ -198,12 +238,22 @@ class Normal(Continuous):
         """The density has no ends, so these are the middles of `n` slices of equal mass."""
         return self.quantile((np.arange(n) + 0.5) / max(n, 1))
 
-    def quadrature(self, breaks: Array, width: float, rule: Rule) -> Rule:
-        return super().quadrature(breaks, min(width, self.sd), rule)
+    @property
+    def widest_panel(self) -> float:
+        return self.sd
 
 
 class Empirical(Density):
-    """Inputs drawn, with replacement, from the given points: shape (n,) or (n, inputs)."""
+    """Inputs drawn, with replacement, from the given points.
+
+    Args:
+        points: Of shape (n,) or (n, inputs). Later frames are matched to a frame by column name.
+
+    Example:
+        >>> from inducta import functions
+        >>> print(functions.Empirical([1, 2, 2, 7]).quantile([0.1, 0.5, 0.9]))
+        [1. 2. 7.]
+    """
 
     def __init__(self, points: ArrayLike) -> None:
         given = checks.points("points", points)

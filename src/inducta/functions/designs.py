@@ -16,7 +16,7 @@ from inducta.functions.densities import (
     points_from,
 )
 from inducta.functions.gp import GP, check_gp
-from inducta.functions.solvers import SumSolver, solver
+from inducta.functions.solvers import Progress, SumSolver, solver
 
 DESIGNS = ("random", "equidistant", "directed")
 _MOST_DIRECTED = 5000
@@ -72,6 +72,13 @@ def next_inputs(gp: GP, x: ArrayLike, count: int = 1, *, inputs: Density = DEFAU
         >>> print(functions.next_inputs(gp, [0, 10]).round(1))
         [5.]
     """
+    return directed_inputs(gp, x, count, inputs)
+
+
+def directed_inputs(
+    gp: GP, x: ArrayLike, count: int, inputs: Density, progress: Progress = None
+) -> Array:
+    """`next_inputs`, which can report how many it has chosen."""
     check_gp(gp)
     x = points_from(inputs, x, gp.columns)
     count = checks.whole("The number of directed inputs", count, most=_MOST_DIRECTED)
@@ -89,4 +96,9 @@ def next_inputs(gp: GP, x: ArrayLike, count: int = 1, *, inputs: Density = DEFAU
         nodes, weights = inputs.quadrature(x[:0] if dense else x, width, rule)
     else:
         nodes, weights = inputs.grid(1024 if dense else 10**6)
-    return origin + nodes[np.array(path.choose(x, nodes, weights, count), dtype=int)]
+    chosen = np.empty(count, dtype=int)
+    for done, node in enumerate(path.choose(x, nodes, weights, count)):
+        chosen[done] = node
+        if progress:
+            progress(done + 1, count)
+    return origin + nodes[chosen]

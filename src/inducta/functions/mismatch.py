@@ -1,5 +1,6 @@
 """The error of a learner whose kernel, noise or mean is not that of the true process."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,3 +67,27 @@ class Mismatched:
             changes[1:] += 2 * (pairs.sum(axis=1) - (v * truth) @ weights[block])
             changes[1:] -= pairs.diagonal()
         return changes.cumsum()
+
+
+def errors_of_learners(
+    gps: Sequence[GP], learners: Sequence[GP], x: Array, nodes: Array, weights: Array
+) -> Array:
+    """Σ weight·E(f − f̂)² after `x`: a row for each noisy learner, a column for each true GP.
+
+    A learner predicts wᵀy. With zero means, its error is k(x′, x′) − 2 wᵀk(x, x′) + wᵀ(K + σ²I)w
+    under the true kernel, so its weights w serve every GP.
+    """
+    n, both = len(x), np.concatenate([x, nodes])
+    believed = np.array([learner.kernel(x, both) for learner in learners])
+    noise = np.multiply.outer([learner.noise_variance for learner in learners], np.eye(n))
+    w = np.linalg.inv(believed[..., :n] + noise) @ believed[..., n:]
+    weighted = w * weights
+    pairs, errors = weighted @ w.mT, np.empty((len(learners), len(gps)))
+    for j, gp in enumerate(gps):
+        true = gp.kernel(x, both)
+        errors[:, j] = (
+            gp.kernel.diagonal(nodes) @ weights
+            - 2 * np.tensordot(weighted, true[:, n:])
+            + np.tensordot(pairs, true[:, :n] + gp.noise_variance * np.eye(n))
+        )
+    return np.maximum(errors, 0)

@@ -24,10 +24,8 @@ from inducta.functions.components import states
 from inducta.functions.dense import DENSE_LIMIT, TOLERANCE, Dense
 from inducta.functions.densities import Density
 from inducta.functions.mismatch import Mismatched
-from inducta.functions.solvers import Solver, SumSolver
+from inducta.functions.solvers import Progress, Solver, SumSolver
 from inducta.threads import one_thread
-
-Progress = Callable[[int, int], None] | None
 
 # Work is counted in steps of the filter, each for eight sizes.
 _BATCH = 500_000

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -12,6 +13,9 @@ from inducta.checks import Array
 from inducta.functions.algebra import Kernel
 from inducta.functions.components import Component, components, markov_order, states
 from inducta.functions.dense import DENSE_LIMIT, Dense
+
+Progress = Callable[[int, int], None] | None
+"""Takes the work done, and its total."""
 
 _FEW = 200  # A dense matrix of this many points takes under a millisecond, and no compiler.
 
@@ -36,7 +40,7 @@ class Solver(Protocol):
     def sample(self, x: Array, size: int, rng: np.random.Generator) -> Array: ...
     def condition(self, x: Array, y: Array) -> Conditioned: ...
     def errors(self, designs: Array, probes: Array, weights: Array, sizes: ArrayLike) -> Array: ...
-    def choose(self, x: Array, nodes: Array, weights: Array, count: int) -> list[int]: ...
+    def choose(self, x: Array, nodes: Array, weights: Array, count: int) -> Iterator[int]: ...
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -186,12 +187,12 @@ class StateSpace:
         loops.errors(self.shape, x, order, weights, self.rate, noise, lanes, out)
         return self.variance * np.maximum(out[:, : np.size(sizes)], 0)
 
-    def choose(self, x: Array, nodes: Array, weights: Array, count: int) -> list[int]:
+    def choose(self, x: Array, nodes: Array, weights: Array, count: int) -> Iterator[int]:
         """The nodes that, one after another, take most from Σ weight·Var f at the sorted nodes."""
         x = x[sorting(x)]
         places = np.searchsorted(x, nodes, side="right")
         merged, mass = np.insert(x, places, nodes), np.insert(np.zeros(len(x)), places, weights)
-        total, chosen, noises = len(merged) + count, [], self.noise_ratios()
+        total, noises = len(merged) + count, self.noise_ratios()
         records = np.empty((total, self.record_size))
         lefts, gains = np.empty(total * self.order * (self.order + 1) // 2), np.empty(total)
         for _ in range(count):
@@ -199,10 +200,10 @@ class StateSpace:
             y = np.where(mass > 0, np.nan, 0.0)
             loops.forward(self.shape, merged, y, self.rate, noises, LEAST_PIVOT, records)
             loops.gains(self.shape, merged, mass, self.rate, noises[0], records, lefts, gains)
-            chosen.append(first_best(gains[free]))
-            at = free[chosen[-1]]
+            best = first_best(gains[free])
+            yield best
+            at = free[best]
             merged, mass = np.insert(merged, at, merged[at]), np.insert(mass, at, 0.0)
-        return chosen
 
     @property
     def record_size(self) -> int:

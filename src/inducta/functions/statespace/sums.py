@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -158,7 +159,7 @@ class StateSpaceSum(SumSolver):
                 out[k, j] = smoother.predict(nodes)[1] @ weights
         return out
 
-    def choose(self, x: Array, nodes: Array, weights: Array, count: int) -> list[int]:
+    def choose(self, x: Array, nodes: Array, weights: Array, count: int) -> Iterator[int]:
         """The nodes that, one after another, take most from Σ weight·Var f at the nodes."""
         if dense := self._dense_instead(x):
             return dense.choose(x, nodes, weights, count)
