@@ -1,5 +1,10 @@
+import math
+from itertools import count
+from types import SimpleNamespace
+
 import pytest
 
+from inducta.cli import curve as curve_command
 from tests.functions import reference
 
 
@@ -49,12 +54,33 @@ def test_given_inputs_and_a_density_from_a_file(cli, tmp_path):
     assert answer["dropped_rows"] == 1
 
 
-def test_an_upper_bound_is_called_one(cli):
+def test_close_points_without_noise_teach_the_slope(cli):
     flags = ["--kernel", "squared-exponential", "--noise-variance", 0, "--at", "1,1.00000001"]
-    status, out, err = cli("curve", *flags)
-    assert (status, err) == (0, "")
-    assert "only an upper bound" in out
-    assert "upper bound" in cli("curve", *flags, "--json").json()["curves"][0]["warnings"][0]
+    # Given f(1) and f′(1), the variance at 3 is 1 − (1 + 2²)·exp(−2²).
+    (curve,) = cli("curve", *flags, "--inputs", "empirical(3)", "--json").json()["curves"]
+    assert curve["error"] == pytest.approx([1 - 5 * math.exp(-4)], abs=1e-6)
+
+
+def test_a_long_wait_is_announced_once(cli, monkeypatch):
+    monkeypatch.setattr(curve_command, "time", SimpleNamespace(monotonic=count(0, 2).__next__))
+    for design in ("equidistant", "directed"):
+        status, _, err = cli("curve", "--n", "1-30", "--design", design)
+        assert (status, err.count("this will take about")) == (0, 1)
+
+
+def test_a_kernel_from_the_users_file(cli, tmp_path):
+    source = tmp_path / "mine.py"
+    source.write_text(
+        "import numpy as np\nfrom inducta import functions\n"
+        "class MyRough(functions.Kernel):\n"
+        "    def between(self, a, b):\n        return np.exp(-abs(a - b).sum(axis=-1))\n"
+    )
+    flags = ["--kernel", "my-rough", "--n", 20, "--design", "equidistant"]
+    assert "20  0.2283" in cli("curve", "--kernel-file", source, *flags)[1]
+    source.write_text("1 / 0")
+    status, _, err = cli("curve", "--kernel-file", source, *flags)
+    assert status == 2
+    assert "ZeroDivisionError" in err
 
 
 def test_the_spectrum(cli, tmp_path):

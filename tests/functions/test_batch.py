@@ -11,7 +11,6 @@ from inducta.functions import (
     UniformUnion,
     batch,
     generalization_error,
-    likelihood_terms,
 )
 
 RNG = np.random.default_rng(0)
@@ -37,6 +36,8 @@ def one_by_one(inputs, learner=None):
 def test_many_errors_at_once(inputs):
     errors = batch.generalization_errors(DESIGNS, GPS, ROWS, MODELS, inputs=inputs)
     assert_allclose(errors, one_by_one(inputs), rtol=1e-8)
+    rough = batch.generalization_errors(DESIGNS, GPS, ROWS, MODELS, inputs=inputs, rough=True)
+    assert_allclose(rough, errors, rtol=0.02)
 
 
 @pytest.mark.parametrize("inputs", DENSITIES, ids=repr)
@@ -47,7 +48,7 @@ def test_many_wrong_learners_at_once(inputs):
 
 
 def test_the_likelihoods_of_many_data_sets_at_once():
-    x, ends = np.concatenate(DESIGNS), np.cumsum([len(x) for x in DESIGNS])
-    terms = np.array(likelihood_terms(2, x, np.sin(x), [1, 2, 3], 0.1, ends=ends))
-    for i, x in enumerate(DESIGNS):
-        assert_allclose(terms[:, i], likelihood_terms(2, x, np.sin(x), [1, 2, 3], 0.1))
+    deviances = batch.deviances(DESIGNS, [np.sin(x) for x in DESIGNS], 2, np.array([1, 3]), 0.1, 2)
+    gps = [GP(Matern(2, length_scale=scale, variance=2), noise_variance=0.2) for scale in (1, 3)]
+    expected = [[-2 * gp.log_likelihood(x, np.sin(x)) for gp in gps] for x in DESIGNS]
+    assert_allclose(deviances, expected)

@@ -1,4 +1,4 @@
-"""Eq. 6 for thousands of small designs at once, as the trials of a study need it.
+"""Eq. 6 and likelihoods for thousands of small designs at once, as the trials of a study need it.
 
 A job is one design under one GP: `designs[rows[k]]` under `gps[models[k]]`. Designs are arrays of
 finite floats on one input, and nothing is checked.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -20,10 +20,11 @@ from inducta.functions.components import markov_order
 from inducta.functions.curves import generalization_error
 from inducta.functions.densities import Continuous, gauss_legendre
 from inducta.functions.gp import GP
+from inducta.functions.likelihood import log_density
 from inducta.functions.mismatch import errors_of_learners
 from inducta.functions.statespace import batch_loops
 from inducta.functions.statespace.backend import WIDTH
-from inducta.functions.statespace.solver import rate_of
+from inducta.functions.statespace.solver import likelihood_terms, rate_of
 
 Indices = NDArray[np.intp]
 
@@ -38,12 +39,9 @@ def generalization_errors(
     models: Indices,
     *,
     inputs: Continuous,
-    nodes: int = 10,
+    rough: bool = False,
 ) -> Array:
-    """Each job's Eq. 6, with `nodes` Gauss–Legendre nodes between neighbouring inputs.
-
-    Ten give the accuracy of `generalization_error`, and three about 1%.
-    """
+    """Each job's Eq. 6: as accurate as `generalization_error`, or if `rough`, to about 1%."""
     orders, settings, variances = _markov(gps, inputs)
     out, fast = np.empty(len(rows)), np.flatnonzero(orders[models])
     for k in np.flatnonzero(orders[models] == 0):
@@ -55,8 +53,8 @@ def generalization_errors(
             errors = _in_lanes(batch_loops.errors, [order], places[some], settings[own], *rule)
             out[jobs[some]] = variances[own] * errors
 
-    grid = _grid(inputs, [gps[m] for m in np.unique(models[fast])])
-    _by_blocks(run, designs, rows, fast, grid, inputs, nodes)
+    rule = _rule(inputs, [gps[m] for m in np.unique(models[fast])], rough)
+    _by_blocks(run, designs, rows, fast, inputs, *rule)
     return out
 
 
@@ -68,7 +66,7 @@ def mismatched_errors(
     learners: Sequence[GP],
     *,
     inputs: Continuous,
-    nodes: int = 10,
+    rough: bool = False,
 ) -> Array:
     """For each learner, a row: its error in each job, whose GP makes the data.
 
@@ -86,7 +84,7 @@ def mismatched_errors(
     )
     for row, some in _groups(rows[slow]):
         truths = [gps[model] for model in models[slow[some]]]
-        width = min(gp.kernel.resolution for gp in [*truths, *learners])
+        width, nodes = _rule(inputs, [*truths, *learners], rough)
         rule = inputs.quadrature(designs[row], width, gauss_legendre(nodes))
         out[:, slow[some]] = errors_of_learners(truths, learners, designs[row], *rule)
 
@@ -99,10 +97,41 @@ def mismatched_errors(
                 errors = _in_lanes(batch_loops.mismatched_errors, shapes, places[some], both, *rule)
                 out[i, jobs[some]] = variances[true] * errors
 
-    if len(fast):
-        grid = _grid(inputs, [*learners, *(gps[m] for m in np.unique(models[fast]))])
-        _by_blocks(run, designs, rows, fast, grid, inputs, nodes)
+    rule = _rule(inputs, [*learners, *(gps[m] for m in np.unique(models[fast]))], rough)
+    _by_blocks(run, designs, rows, fast, inputs, *rule)
     return out
+
+
+def deviances(
+    designs: Sequence[Array],
+    values: Sequence[Array],
+    order: int,
+    length_scales: Array,
+    noise_ratios: Array,
+    variance: float,
+) -> Array:
+    """−2 ln p(values | sorted design) under Matérn models: a row a design, a column a setting."""
+
+    def block(start: int) -> Array:
+        x, y = designs[start : start + 500], values[start : start + 500]
+        sizes = np.array([len(points) for points in x])
+        terms = likelihood_terms(
+            order,
+            np.concatenate(x),
+            np.concatenate(y),
+            length_scales,
+            noise_ratios,
+            ends=sizes.cumsum(),
+        )
+        log_det = terms.log_det + sizes[:, None] * math.log(variance)
+        return -2 * log_density(sizes[:, None], log_det, terms.yy / variance)
+
+    return np.concatenate(_in_threads(block, range(0, len(designs), 500)))
+
+
+def _in_threads(work: Callable[[Any], Any], blocks: Iterable[Any]) -> list[Any]:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        return list(pool.map(work, blocks))
 
 
 def _markov(gps: Sequence[GP], inputs: Continuous) -> tuple[Indices, Array, Array]:
@@ -123,11 +152,34 @@ def _groups(keys: Indices) -> Iterator[tuple[int, Indices]]:
     return zip(values.tolist(), np.split(order, starts[1:]), strict=False)
 
 
-def _grid(inputs: Continuous, gps: Sequence[GP]) -> Array:
-    """The edges that every design has: the density's ends, and no two a length scale apart."""
-    width = min([inputs.widest_panel, *(gp.kernel.resolution for gp in gps)])
-    parts = [np.linspace(a, b, 1 + max(math.ceil((b - a) / width), 1)) for a, b in inputs.support]
-    return np.concatenate(parts)
+def _rule(inputs: Continuous, gps: Sequence[GP], rough: bool) -> tuple[float, int]:
+    """The widest panel, and the number of Gauss–Legendre nodes in each."""
+    resolution = min((gp.kernel.resolution for gp in gps), default=math.inf)
+    if rough:
+        return min(2 * resolution, inputs.widest_panel, inputs.length / 10), 3
+    return min(resolution, inputs.widest_panel, inputs.length), 10
+
+
+def _edges(x: Array, ends: Array, width: float) -> tuple[Array, Array, Indices]:
+    """For each design: the panels' edges, which of them are observed, and how many there are.
+
+    They are the design, the `ends` of the density, and a grid within the gaps wider than `width`.
+    Rows are filled up with their last edge.
+    """
+    parts = [
+        np.linspace(a, b, 1 + math.ceil((b - a) / width))[1:-1] for a, b in ends.reshape(-1, 2)
+    ]
+    edges = np.column_stack([x, np.tile(np.concatenate([ends, *parts]), (len(x), 1))])
+    order = np.argsort(edges, axis=1)
+    edges, own = np.take_along_axis(edges, order, axis=1), order < x.shape[1] + len(ends)
+    before = np.maximum.accumulate(np.where(own, edges, -np.inf), axis=1)
+    after = np.minimum.accumulate(np.where(own, edges, np.inf)[:, ::-1], axis=1)[:, ::-1]
+    kept = own | (after - before > width)
+    counts = kept.sum(axis=1)
+    filled = np.arange(counts.max()) < counts[:, None]
+    compact, seen = np.repeat(edges[:, -1:], counts.max(), axis=1), np.zeros(filled.shape)
+    compact[filled], seen[filled] = edges[kept], order[kept] < x.shape[1]
+    return compact, seen, counts
 
 
 def _by_blocks(
@@ -135,8 +187,8 @@ def _by_blocks(
     designs: Sequence[Array],
     rows: Indices,
     jobs: Indices,
-    grid: Array,
     inputs: Continuous,
+    width: float,
     nodes: int,
 ) -> None:
     """Call `run` on blocks of designs of one size: their jobs, each job's design, and the rule."""
@@ -145,25 +197,19 @@ def _by_blocks(
 
     def block(jobs: Indices) -> None:
         used, places = np.unique(rows[jobs], return_inverse=True)
-        x = np.array([designs[row] for row in used])
-        edges = np.column_stack([x, np.tile(grid, (len(x), 1))])
-        order = np.argsort(edges, axis=1)
-        edges = np.take_along_axis(edges, order, axis=1)
+        edges, seen, counts = _edges(np.array([designs[row] for row in used]), ends, width)
         widths = np.diff(edges, append=edges[:, -1:])
         inside = np.searchsorted(ends, edges + widths / 2) % 2
         weights = inputs.pdf((edges[..., None] + widths[..., None] * shares).ravel())
-        weights = weights.reshape(*edges.shape, nodes) * (
-            (widths * inside)[..., None] * unit_weights
-        )
-        run(jobs, places, (widths, (order < x.shape[1]).astype(float), weights), steps)
+        weights = weights.reshape(*edges.shape, nodes) * (widths * inside)[..., None] * unit_weights
+        run(jobs, places, (widths, seen, weights, counts), steps)
 
     sizes, blocks = np.array([len(x) for x in designs], dtype=int), []
     for n, some in _groups(sizes[rows[jobs]]):
         places = np.unique(rows[jobs[some]], return_inverse=True)[1]
-        per_block = max(_BLOCK // ((n + len(grid)) * nodes), WIDTH)
+        per_block = max(_BLOCK // ((n + math.ceil(inputs.length / width)) * nodes), WIDTH)
         blocks += [jobs[some[part]] for _, part in _groups(places // per_block)]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        list(pool.map(block, blocks))
+    _in_threads(block, blocks)
 
 
 def _in_lanes(loop: Any, orders: list[int], rows: Indices, settings: Array, *rule: Any) -> Array:

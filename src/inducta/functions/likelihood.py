@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 
-def log_density(n: int, log_det: Any, square: Any) -> Any:
+def log_density(n: Any, log_det: Any, square: Any) -> Any:
     """ln N(y | 0, K) of n values, from ln det K and yᵀK⁻¹y."""
     return -0.5 * (log_det + square + n * math.log(2 * math.pi))
 

@@ -1,8 +1,9 @@
 """Eq. 6 for `WIDTH` designs side by side, each with its own settings. No loop checks its input.
 
-A design is a row of sorted `edges`, of which those marked in `seen` are observed. Each panel
-between two edges has a node at each of the same shares of its width, with its own weight. `steps`
-are the differences of those shares, from 0 to 1.
+A design is a row of `panels`: their widths, whether the left edge of each is observed, the weights
+of their nodes, and their number. Every panel has its nodes at the same shares of its width. `steps`
+are the differences of those shares, from 0 to 1. They read the same backwards, so half the
+transitions serve twice.
 """
 
 from typing import Any
@@ -11,19 +12,26 @@ import numpy as np
 
 from inducta.compiled import compiled
 from inducta.functions.statespace import kalman
-from inducta.functions.statespace.backend import WIDTH, load, store, traced, zero_lanes
+from inducta.functions.statespace.backend import WIDTH, floats_in, load, store, traced, zero_lanes
 from inducta.functions.statespace.kalman import ZERO_PIVOT, pack, transition_matrices, unpack
 
 
 @compiled
-def _interleave(rows: Any, widths: Any, seen: Any, weights: Any, out: Any) -> None:
-    """For each panel, in lanes: its width, whether its left edge is seen, and its weights."""
+def _interleave(rows: Any, widths: Any, seen: Any, weights: Any, counts: Any, out: Any) -> int:
+    """Write each panel's width, whether its left edge is seen, and its weights, in lanes.
+
+    Gives the number of panels.
+    """
+    count = 0
+    for lane in range(WIDTH):
+        count = max(count, counts[rows[lane]])
     for lane in range(WIDTH):
         row = rows[lane]
-        for panel in range(len(out)):
+        for panel in range(count):
             out[panel, 0, lane], out[panel, 1, lane] = widths[row, panel], seen[row, panel]
             for node in range(weights.shape[2]):
                 out[panel, 2 + node, lane] = weights[row, panel, node]
+    return count
 
 
 @traced
@@ -34,21 +42,21 @@ def _move(shape: Any, width: Any, rate: Any, share: Any) -> Any:
 @compiled
 def errors(shape: Any, rows: Any, settings: Any, panels: Any, steps: Any, out: Any) -> None:
     """Σ weight·Var f for each group of `rows`, whose `settings` are the rate and the noise."""
-    lanes = zero_lanes()
-    triangle, stride = kalman.zeros(shape, lanes)[1], len(steps) + 1
+    lanes, last, stride = zero_lanes(), len(steps) - 1, len(steps) + 1
+    triangle, like = kalman.zeros(shape, lanes)[1], _move(shape, lanes, 0.0, 0.0)
+    start = kalman.error_step((triangle, triangle, (lanes,)), kalman.transition(shape, np.inf), 0.0)
     table = np.empty((panels[0].shape[1], stride, WIDTH))
+    moves = np.empty(len(steps) * floats_in(like))
     for group in range(len(rows)):
-        _interleave(rows[group], *panels, table)
-        rate, noise = load(settings, group, (lanes, lanes))
-        state = kalman.error_step(
-            (triangle, triangle, (lanes,)), kalman.transition(shape, np.inf), 0.0
-        )
-        for at in range(0, len(table) * stride, stride):
+        (rate, noise), state = load(settings, group, (lanes, lanes)), start
+        for at in range(0, _interleave(rows[group], *panels, table) * stride, stride):
             width, seen = load(table, at, lanes), load(table, at + 1, lanes)
+            for node in range(last // 2 + 1):
+                store(moves, node, _move(shape, width, rate, steps[node]))
             state = kalman.error_update(state, noise, 0.0, seen, ZERO_PIVOT)
-            for node in range(len(steps)):
-                weight = load(table, at + 2 + node, lanes) if node < len(steps) - 1 else lanes
-                state = kalman.error_step(state, _move(shape, width, rate, steps[node]), weight)
+            for node in range(last + 1):
+                weight = load(table, at + 2 + node, lanes) if node < last else lanes
+                state = kalman.error_step(state, load(moves, min(node, last - node), like), weight)
         store(out, group, state[2])
 
 
@@ -116,19 +124,21 @@ def mismatched_errors(
     shape: Any, true_shape: Any, rows: Any, settings: Any, panels: Any, steps: Any, out: Any
 ) -> None:
     """Σ weight·E(f − f̂)². The `settings` are the learner's rate and noise, then the true ones."""
-    lanes, stride = zero_lanes(), len(steps) + 1
+    lanes, last, stride = zero_lanes(), len(steps) - 1, len(steps) + 1
+    like = _move(shape, lanes, 0.0, 0.0), _move(true_shape, lanes, 0.0, 0.0)
     table = np.empty((panels[0].shape[1], stride, WIDTH))
+    moves = np.empty(len(steps) * floats_in(like))
     for group in range(len(rows)):
-        _interleave(rows[group], *panels, table)
         rate, noise, true_rate, true_noise = load(settings, group, (lanes, lanes, lanes, lanes))
         state = _start(shape, true_shape, lanes)
-        for at in range(0, len(table) * stride, stride):
+        for at in range(0, _interleave(rows[group], *panels, table) * stride, stride):
             width, seen = load(table, at, lanes), load(table, at + 1, lanes)
+            for node in range(last // 2 + 1):
+                true_move = _move(true_shape, width, true_rate, steps[node])
+                store(moves, node, (_move(shape, width, rate, steps[node]), true_move))
             state = _update(state, seen, noise, true_noise)
-            for node in range(len(steps)):
-                weight = load(table, at + 2 + node, lanes) if node < len(steps) - 1 else lanes
-                move = _move(shape, width, rate, steps[node])
-                state = _advance(
-                    state, move, _move(true_shape, width, true_rate, steps[node]), weight
-                )
+            for node in range(last + 1):
+                weight = load(table, at + 2 + node, lanes) if node < last else lanes
+                move, true_move = load(moves, min(node, last - node), like)
+                state = _advance(state, move, true_move, weight)
         store(out, group, state[4])
