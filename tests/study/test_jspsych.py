@@ -108,7 +108,11 @@ def test_conditions_and_blocks_come_back_by_the_list_that_was_run(tmp_path):
         )
     out, lists = export(folder)
     rows = [
-        {"participant": name, "id": t["id"], "response": 0.5 if t["view"]["rating"] else "y"}
+        {
+            "participant": name,
+            "id": t["id"],
+            "response": 0.5 if t["inducta"]["view"]["rating"] else "y",
+        }
         for name, timeline in [("a", lists[1]), ("b", lists[0])]
         for t in timeline
     ]

@@ -11,6 +11,8 @@ from .jspsych.responses import load_jspsych as load_jspsych
 from .procedure import Criterion as Criterion
 from .progress import Status as Status
 from .progress import status as status
+from .prolific.payments import Payments as Payments
+from .prolific.payments import pay as pay
 from .records import Record as Record
 from .scaffold import new_study as new_study
 from .schedule import Schedule as Schedule

@@ -1,7 +1,7 @@
 """Write a study's data to a folder, and read it back."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,16 @@ from inducta.errors import InputError, choose
 from inducta.files import write_text
 from inducta.study.data import TABLES, StudyData, tabulate, typed
 from inducta.study.folders import dated, new_folder, require_new
-from inducta.study.jspsych.stimuli import write_stimuli
+from inducta.study.jspsych.stimuli import not_carried, write_stimuli
+from inducta.study.prolific.payments import payment_table
 from inducta.study.settings import FILE, load_study
-from inducta.study.store.reading import Snapshot, read_snapshot
+from inducta.study.store.reading import read_snapshot
 
 FORMATS = ("csv", "psych-ds", "xlsx", "jspsych")
 MANIFEST = "export.json"
 VERSION = 1
 
+_KEY_NOTE = "Put only stimuli.json and plugin/ on a web server. The key holds the answers."
 _WORKBOOK = "data.xlsx"
 _SHEET_ROWS = 1_000_000
 
@@ -34,13 +36,14 @@ class Export(Result):
     files: list[str]
     rows: dict[str, int]
     prolific_ids: Path | None = None
+    notes: list[str] = field(default_factory=list)
 
     def summary(self) -> list[Block]:
         rows = ", ".join(f"{name} {count:,}" for name, count in self.rows.items())
         blocks: list[Block] = ["\n  ".join([f"Wrote {self.folder}", *self.files]), f"Rows: {rows}."]
         if self.prolific_ids:
             blocks.append(f"The Prolific IDs are in {self.prolific_ids}. Do not share that file.")
-        return blocks
+        return [*blocks, *self.notes]
 
 
 def export(
@@ -78,7 +81,8 @@ def export(
     if format == "jspsych":
         if prolific_ids:
             raise InputError("The jspsych format holds stimuli only. Leave out --prolific-ids.")
-        return _written(out, write_stimuli(study, out, lists))
+        written = _written(out, write_stimuli(study, out, lists))
+        return replace(written, notes=[_KEY_NOTE, *not_carried(study)])
 
     suffix = "xlsx" if format == "xlsx" else "csv"
     whole = out if out.name not in ("", "..") else out.resolve()
@@ -89,8 +93,8 @@ def export(
     data = tabulate(snapshot.design, snapshot.records, simulated=False)
     written = write_data(data, out, format=format, title=study.settings.title)
     if key:
-        _write_key(snapshot, data, key)
-    return Export(out, written.files, written.rows, key)
+        _write_payments(payment_table(snapshot), key)
+    return replace(written, prolific_ids=key)
 
 
 def write_data(data: StudyData, out: str | Path, *, format: str = "csv", title: str = "") -> Export:
@@ -231,11 +235,7 @@ def _description(data: StudyData, title: str) -> dict[str, Any]:
     }
 
 
-def _write_key(snapshot: Snapshot, data: StudyData, path: Path) -> None:
-    columns = ["prolific_pid", "study_id", "session_id"]
-    ids = {name: [getattr(record, name) for record in snapshot.records] for name in columns}
-    key = data.participants[["participant", "status", "flags"]].assign(**ids)
-    key = key.dropna(subset="prolific_pid")
+def _write_payments(key: pd.DataFrame, path: Path) -> None:
     if path.suffix == ".xlsx":
         tables.write_xlsx({"prolific": key}, path)
     else:

@@ -13,7 +13,12 @@ from inducta.study.task import Trial
 PROLIFIC_ID = re.compile("[0-9a-f]{24}")
 FAST_MS = 500
 ENOUGH_TRIALS = 10
-STATUSES = ("complete", "active", "abandoned", "failed_comprehension", "withdrawn", "declined")
+VOID = ("returned", "rejected")
+"""The statuses on Prolific that take the place of a participant's own."""
+STATUSES = (
+    *("complete", "active", "abandoned", "failed_comprehension", "withdrawn", "declined"),
+    *VOID,
+)
 FLAGS = {
     "attention": "failed an attention check",
     "fast": f"median response time under {FAST_MS} ms",
@@ -49,6 +54,7 @@ class Record:
     prolific_pid: str | None = None
     study_id: str | None = None
     session_id: str | None = None
+    prolific_status: str | None = None
     condition: str | None = None
     order: int | None = None
     questionnaires: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -55,6 +55,29 @@ class Prolific(Strict):
         default=[],
         description="Your own Prolific IDs. Their runs are previews, and stay out of the data.",
     )
+    public_key: str | None = Field(
+        default=None,
+        examples=["prolific-keys.json"],
+        description="A file of Prolific's keys, to admit only the links that it has signed.",
+    )
+    address: str | None = Field(
+        default=None,
+        examples=["https://study.example.org/my-study/"],
+        description="The study's public address. A link must be signed for its host.",
+    )
+    workspace_id: str | None = Field(
+        default=None,
+        examples=["61aa00bb11cc22dd33ee44ff"],
+        description="If given, a link must also be signed for this workspace on Prolific.",
+    )
+
+    @model_validator(mode="after")
+    def _signatures_can_be_checked(self) -> Self:
+        if self.public_key and not self.address:
+            raise ValueError("public_key needs address, the study's public address")
+        if self.workspace_id and not self.public_key:
+            raise ValueError("workspace_id is checked only in signed links, so it needs public_key")
+        return self
 
     @model_validator(mode="after")
     def _codes_differ(self) -> Self:

@@ -5,7 +5,7 @@ from inducta.cli.groups import group
 app = group(
     __name__,
     [
-        *["new", "serve", "status", "export", "backup", "restore", "withdraw"],
+        *["new", "serve", "status", "export", "pay", "backup", "restore", "withdraw"],
         *["simulate", "analyze", "power"],
     ],
     help="Design, run and analyse a browser study.\n\n"

@@ -10,7 +10,7 @@ from statistics import multimode
 from typing import Any
 
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from inducta import tables
 from inducta.errors import InputError, choose, quote
@@ -18,6 +18,7 @@ from inducta.study.data import StudyData, tabulate
 from inducta.study.jspsych.keys import TrialList, read_key
 from inducta.study.records import PROLIFIC_ID, Record
 from inducta.study.schedule import Schedule
+from inducta.study.strict import Strict
 from inducta.tables import omissions
 
 _FILE = "name_of_file"
@@ -29,7 +30,7 @@ class _Answer:
     """What the rows of one trial hold. A trial may take several screens, each with its row."""
 
     row: Any
-    model: type[BaseModel]
+    model: type[Strict]
     values: dict[str, Any] = field(default_factory=dict)
     rt_ms: float = 0.0
 
@@ -184,7 +185,7 @@ def _cells(column: pd.Series) -> list[Any]:
     return cells
 
 
-def _part(frame: pd.DataFrame, model: type[BaseModel], part: str, name: str | None) -> list[Any]:
+def _part(frame: pd.DataFrame, model: type[Strict], part: str, name: str | None) -> list[Any]:
     """Each row's value for one part of the response."""
     if name or tables.has(frame, part):
         return _cells(frame[tables.find_column(frame, name or part)])
@@ -201,7 +202,7 @@ def _part(frame: pd.DataFrame, model: type[BaseModel], part: str, name: str | No
 
 
 def _answers(
-    frame: pd.DataFrame, who: pd.Series, models: list[type[BaseModel]], named: Mapping[str, str]
+    frame: pd.DataFrame, who: pd.Series, models: list[type[Strict]], named: Mapping[str, str]
 ) -> dict[str, dict[str, _Answer]]:
     """By participant, the trials that they saw, in that order. Each row has a response model."""
     found: dict[Any, dict[str, Any]] = {row: {} for row in frame.index}

@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
 from inducta.study.problems import find_problems
+from inducta.study.prolific.signatures import Verifier
 from inducta.study.server import messages, site
 from inducta.study.server.messages import Arrival, encode, parse
 from inducta.study.server.trials import Trials
@@ -46,6 +47,7 @@ class Routes:
         self.study = study
         self.problems = find_problems(study)
         self.site = site.Site(study)
+        self.verifier = Verifier(study) if study.settings.prolific.public_key else None
         self.writer = Writer(study)
         self.trials = Trials(study, self.writer, self.site.task_version)
         self.files = self.site.files(self.writer.fingerprint)
@@ -114,8 +116,12 @@ class Routes:
 
     async def resume(self, request: Request, consents: bool = False) -> Response:
         digest = self._caller(request)
-        link = (await parse(request, Arrival)).link(self.study.settings)
-        visit = await self.writer.run(arrivals.arrive, self.study, digest, link, consents)
+        sent = await parse(request, Arrival)
+        link, token = sent.link(self.study.settings), sent.prolific_token
+        if self.verifier and sent.preview is None:
+            visit = await self.writer.run(self.verifier.arrive, digest, link, token, consents)
+        else:
+            visit = await self.writer.run(arrivals.arrive, self.study, digest, link, consents)
         return await self._state(digest, visit)
 
     async def consent(self, request: Request) -> Response:

@@ -33,6 +33,7 @@ class Arrival(Strict):
     PROLIFIC_PID: Text = ""
     STUDY_ID: Text = ""
     SESSION_ID: Text = ""
+    prolific_token: Annotated[str, Field(max_length=8192)] = ""
     preview: Text | None = None
     condition: Text = ""
     earlier_in_browser: Count = 0

@@ -15,6 +15,7 @@ from uvicorn.supervisors import Multiprocess
 
 from inducta.errors import InputError
 from inducta.study.problems import find_problems
+from inducta.study.prolific.signatures import Verifier
 from inducta.study.server.app import create_app
 from inducta.study.server.site import Site
 from inducta.study.settings import Study, load_study
@@ -59,6 +60,8 @@ def serve(
     """
     problems = find_problems(study)
     Site(study)
+    if study.settings.prolific.public_key:
+        Verifier(study)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)

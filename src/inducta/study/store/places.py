@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from inducta.study.records import VOID
 from inducta.study.settings import Study
 from inducta.study.store import schema
 from inducta.study.store.database import is_real
@@ -30,7 +31,7 @@ _GROUP = participants.c["condition", "block_order"]
 
 def _select(study: Study, *columns: Any) -> sa.Select[Any]:
     """Of those who are no preview, and whose submission still stands."""
-    stands = sa.func.coalesce(participants.c.prolific_status, "").not_in(["returned", "rejected"])
+    stands = sa.func.coalesce(participants.c.prolific_status, "").not_in(VOID)
     return sa.select(*columns).select_from(participants).where(is_real(study), stands)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from pydantic_core import from_json
 
-from inducta.study.records import Record
+from inducta.study.records import VOID, Record
 from inducta.study.settings import Study, stored_design
 from inducta.study.store import database
 from inducta.study.store.places import UNDER_WAY, taken
@@ -100,6 +100,8 @@ def _record(
     if person["status"] in UNDER_WAY:
         present = person["seen_at"] > time.time() - 60 * limits.abandon_minutes
         values["status"] = "active" if present else "abandoned"
+    if person["prolific_status"] in VOID and person["status"] != "failed_comprehension":
+        values["status"] = person["prolific_status"]
     return Record(**values)
 
 
