@@ -20,6 +20,12 @@ def _rich():
     return functions.GP(kernel, noise_variance=NOISE)
 
 
+def _seasonal():
+    trend = functions.Linear(variance=1e-8) + functions.Matern(3, length_scale=50)
+    kernel = trend + functions.Periodic(period=2) + functions.Matern(1)
+    return functions.GP(kernel, noise_variance=NOISE)
+
+
 def _data(n, seed=0):
     """Sorted points, ten to a length scale."""
     import numpy as np
@@ -105,6 +111,51 @@ def _sampling():
         {"celerite2": best_time(theirs)},
         {"celerite2": 2},
     )
+
+
+def _sums():
+    """Sums of kernels at 5,000 points: the likelihood, and the posterior at 1,000 new points."""
+    import numpy as np
+    from celerite2 import GaussianProcess, terms
+
+    rough, slow = (terms.Matern32Term(sigma=1.0, rho=scale, eps=1e-4) for scale in (1.0, 20.0))
+    cycle = functions.Matern(1, length_scale=20) * functions.Cosine(period=3)
+    models = {
+        "a sum of two Matérn kernels": (functions.Matern(2, length_scale=20), slow),
+        "a Matérn kernel and a drifting cycle": (
+            cycle,
+            terms.ComplexTerm(a=1.0, b=0.0, c=1 / 20, d=2 * np.pi / 3),
+        ),
+    }
+    x, y = _data(5000)
+    x_new = x[::5] + 0.01
+
+    def race(job, ours, theirs):
+        _agree(ours(), theirs(), 1e-4)
+        seconds = best_time(ours, budget=0.4), best_time(theirs, budget=0.4)
+        return Contest(job, seconds[0], {"celerite2": seconds[1]}, {"celerite2": 2})
+
+    def races(name, kernel, term):
+        gp = functions.GP(functions.Matern(2) + kernel, noise_variance=NOISE)
+
+        def peer():
+            process = GaussianProcess(rough + term)
+            process.compute(x, diag=NOISE, check_sorted=False)
+            return process
+
+        yield race(
+            f"Log-likelihood, {name}, 5,000 points",
+            lambda: gp.log_likelihood(x, y),
+            lambda: peer().log_likelihood(y),
+        )
+        yield race(
+            f"Mean and variance at 1,000 points given 5,000, {name}",
+            lambda: gp.condition(x, y).predict(x_new),
+            lambda: peer().predict(y, t=x_new, return_var=True),
+        )
+
+    for name, model in models.items():
+        yield from races(name, *model)
 
 
 def _test_grid():
@@ -218,6 +269,7 @@ def contests() -> Iterator[Contest]:
     jobs = (_likelihood, _prediction, _large_prediction, _sampling, _dense, _every_n, _large_n)
     for job in jobs:
         yield job()
+    yield from _sums()
 
 
 def _on_data(call, model=_gp):
@@ -272,6 +324,12 @@ SCALING: list[Scaling] = [
         "points",
         _DENSE,
         _on_data(_LINEAR_TIME["Posterior.predict"], _rich),
+    ),
+    Scaling(
+        "Posterior.predict, trend + cycle + Matérn",
+        "points",
+        (1000, 10**4, 10**5),
+        _on_data(_LINEAR_TIME["Posterior.predict"], _seasonal),
     ),
     *(Scaling(f"learning_curve, {name}", "largest n", *job) for name, job in _CURVES.items()),
     Scaling(

@@ -10,11 +10,13 @@ from scipy.special import gamma, kv
 from inducta import InputError
 from inducta.functions import (
     Constant,
+    Cosine,
     Linear,
     Matern,
     Periodic,
     SpectralMixture,
     SquaredExponential,
+    check_kernel,
     make_kernel,
 )
 from tests.functions import reference
@@ -25,6 +27,9 @@ KERNELS = [
     SquaredExponential(length_scale=0.7),
     Periodic(period=2.5, length_scale=0.8, variance=3),
     MIXTURE,
+    Cosine(period=1.7, variance=2),
+    Constant(variance=3),
+    Linear(center=-1),
     (Linear(center=1) + Constant(variance=2)) * Periodic(period=2) * Matern(3) + MIXTURE,
 ]
 PLANAR = Matern(2, length_scale=[0.5, 3]) * SquaredExponential() + Linear(center=[1, 2])
@@ -65,6 +70,7 @@ def test_sums_and_products():
 @pytest.mark.parametrize("kernel", [*KERNELS, PLANAR], ids=range(len(KERNELS) + 1))
 def test_laws_of_every_kernel(kernel):
     x = np.random.default_rng(0).uniform(0, 4, (12, 2) if kernel is PLANAR else 12)
+    check_kernel(kernel, x if kernel is PLANAR else None)
     assert np.linalg.eigvalsh(kernel(x)).min() > -1e-12
     np.testing.assert_allclose(kernel.diagonal(x), kernel(x).diagonal())
     assert np.isfinite(kernel(x * 1e13)).all()
