@@ -220,7 +220,8 @@ def fit(
         responses = likelihood.totals @ likelihood.answered
         if model.parameters:
             # A pooled fit's intervals come straight from its draws, so it needs more of them.
-            wanted = 150 if len(cells.person) > 8 and fitted_as is model else 400
+            pooled = all(parameter.shared for parameter in fitted_as.parameters.values())
+            wanted = 600 if pooled else 200 if len(cells.person) <= 20 else 100
             posterior = infer(likelihood, rng, differ=differ, wanted=wanted)
             population, differences = estimates.population(fitted_as, cells, posterior, rng)
             faults, notes = estimates.faults(posterior), estimates.cautions(model, posterior)

@@ -84,7 +84,7 @@ class Hierarchy:
         excess = sites.excess.sum(axis=0)
         for row, j in self.grids:
             grid, weights = self.grids[row, j] = self._spread(row, j, excess[j])
-            self.variances[row, j] = weights @ grid**2
+            self.variances[row, j] = min(weights @ grid**2, 9 * self.variances[row, j])
         self.mean, self.covariance = self.medians(self.variances)
         far = (_TAILS + self.mean**2 + self.covariance.diagonal()) / (_TAILS + 1)
         self.prior_variances = np.maximum(far, 1)
@@ -162,9 +162,18 @@ class Hierarchy:
         scale = max(_SPREAD_PRIOR**2, (_TAILS * _SPREAD_PRIOR**2 + now) / (_TAILS + 1))
         width = now + self.covariance.diagonal()[self.places[:, j]].mean()
 
+        # A site that is nearly linear would promise endless gains from a wider population. Real
+        # likelihoods level off, so above the present variance no site gains more than 2 nats.
+        shrink = 1 / (1 + now * λ)
+        slope = shrink * (vectors @ np.append(self.mean, 1))
+        levelled = np.maximum(shrink * λ, slope**2 / 4)
+
         def log_density(sd: Array) -> Array:
             variance = sd[:, None] ** 2
-            forms = form - (vectors.T * (variance / (1 + variance * λ))[:, None]) @ vectors
+            more = (variance - now).clip(0)
+            above = now * shrink + shrink**2 * more / (1 + more * levelled)
+            gain = np.where(variance > now, above, variance / (1 + variance * λ))
+            forms = form - (vectors.T * gain[:, None]) @ vectors
             inner, edge = forms[:, :-1, :-1], forms[:, :-1, -1:]
             square = forms[:, -1, -1] - (edge.mT @ np.linalg.solve(inner, edge))[:, 0, 0]
             volume = np.linalg.slogdet(inner)[1] + np.log1p(variance * λ).sum(axis=1)

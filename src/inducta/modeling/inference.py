@@ -65,7 +65,7 @@ def infer(
     *,
     rows: np.ndarray | None = None,
     differ: Sequence[str] | None = None,
-    wanted: float = 150,
+    wanted: float = 100,
 ) -> Posterior:
     """Fit a model with parameters to the answered rows, or to those among the mask `rows`.
 
@@ -107,7 +107,7 @@ def _propagate(
 ) -> tuple[Gaussians, Array, float]:
     """Alternate between sampling the units and revising the population, until both settle."""
     prior, drift = hierarchy.cavities(), np.inf
-    sampler.add(prior, np.ones(len(sampler.units), bool))
+    sampler.add(Gaussians(prior.mean, 0.4 * prior.covariance), np.ones(len(sampler.units), bool))
     matching = _Matching(sampler)
     posterior, sizes = sampler.posterior(prior)
     while True:
@@ -119,7 +119,7 @@ def _propagate(
             posterior, sizes = sampler.posterior(prior)
             if (drift := _drift(hierarchy, before)) < 0.05:
                 break
-        if sampler.rounds >= MOST_ROUNDS or ((sizes >= 0.7 * wanted).all() and drift < 0.2):
+        if sampler.rounds >= MOST_ROUNDS or ((sizes >= 0.6 * wanted).all() and drift < 0.2):
             return prior, sizes, drift
         needy = (sizes < wanted) | (sizes.min() >= wanted)
         sampler.add(sampler.propose(prior, posterior, sizes), needy)

@@ -140,7 +140,7 @@ class Between(Parameter):
         return logit((value - self.low) / (self.high - self.low))
 
     def _inverse(self, linked: Any) -> Any:
-        return self.low + (self.high - self.low) * expit(np.clip(linked, -25, 25))
+        return self.low + (self.high - self.low) * expit(np.minimum(np.maximum(linked, -25), 25))
 
 
 class Positive(Parameter):
@@ -169,7 +169,7 @@ class Positive(Parameter):
         return np.log(value)
 
     def _inverse(self, linked: Any) -> Any:
-        return np.exp(np.clip(linked, self._centre - 25, self._centre + 25))
+        return np.exp(np.minimum(np.maximum(linked, self._centre - 25), self._centre + 25))
 
 
 class Real(Parameter):

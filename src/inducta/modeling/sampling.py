@@ -117,6 +117,7 @@ class Sampler:
     def propose(self, prior: Gaussians, posterior: Gaussians, size: Array) -> Gaussians:
         """The next proposals. A unit whose draws missed its posterior climbs to the mode."""
         mean, covariance = posterior.mean.copy(), posterior.covariance.copy()
+        covariance[size < self.enough] *= 0.4  # Flattened weights overstate the width.
         alone = len(self.units) <= 8
         if self.rounds >= (1 if alone or self.d > 4 else 3):
             lost = np.flatnonzero((size < 1.5 + self.d / 4) & (self._climbs < 3))
