@@ -175,7 +175,7 @@ def test_doubts_are_said_in_words(monkeypatch):
     [
         ({"rating": 5.0}, "never varies"),
         ({"rating": 0.0}, "never varies"),
-        ({"n": np.nan}, "No row has a value"),
+        ({"n": np.nan}, "No row has a value.* n is empty"),
         ({"n": np.inf}, "n is infinite"),
         ({"n": "same"}, "always 'same'"),
         ({"n": pd.Timestamp("2020-01-01")}, "dates"),

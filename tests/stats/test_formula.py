@@ -121,6 +121,7 @@ def test_the_deepest_formulas_allowed_still_work():
         ("y ~ poly(a, b) + (1 | g)", "degree must be a number"),
         ("y ~ log(poly(a, 2)) + (1 | g)", "makes several columns"),
         ("y ~ scale(a, centre = FALSE) + (1 | g)", r"Write scale\(x, center = …, scale = …\)"),
+        ("y ~ (1 | poly(g, 2))", "cannot name groups"),
         ("y ~ (a > 1) + (1 | g)", r"comparisons inside I\("),
         ("y ~ I(a = 1) + (1 | g)", "the column comes first"),
         ('y ~ I(f == "U") + (1 | g)', "f has no level 'U'. It has: u, v, w"),

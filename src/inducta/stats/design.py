@@ -126,7 +126,9 @@ def build_design(
     response = read_response(formula.response, variables, weights, family)
     values, groups, offset, used = _evaluate(formula, variables, response.y)
     if not used.any():
-        raise InputError("No row has a value in every column of the formula.")
+        columns = {formula.response: response.y, **values, **groups}
+        empty = [f" {node} is empty." for node, x in columns.items() if is_missing(x).all()]
+        raise InputError(f"No row has a value in every column of the formula.{''.join(empty[:3])}")
     values = {node: subset(x, used) for node, x in values.items()}
     groups = {node: x.subset(used) for node, x in groups.items()}
     n = int(used.sum())

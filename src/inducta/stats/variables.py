@@ -126,6 +126,8 @@ class Variables:
         if _is_logical(node):
             codes = np.nan_to_num(self.numeric(node), nan=-1).astype(np.intp)
             return Factor(codes, ["FALSE", "TRUE"])
+        if node.calls("poly"):
+            raise InputError(f"{node} makes several columns, so it cannot name groups.")
         if not node.calls(*FACTORS):
             return Factor.of(pd.Series(self.numeric(node)))
         inner, given = node.parts[0].bare(), options(node)
