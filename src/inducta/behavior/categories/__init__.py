@@ -1,0 +1,1 @@
+"""Learning to sort objects with binary features into two categories, from feedback."""
