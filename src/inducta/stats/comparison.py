@@ -105,12 +105,11 @@ def compare(first: MixedFit, second: MixedFit) -> Comparison:
 
 
 def _contains(large: Design, small: Design) -> bool:
-    basis = large.fixed.basis
-    columns = np.column_stack(
-        [small.fixed.basis, np.zeros(len(basis)) + small.offset - large.offset]
-    )
-    spans = np.allclose(basis @ (basis.T @ columns / len(basis)), columns, rtol=0, atol=1e-6)
-    return spans and _contains_covariance(large.groupings, small.groupings)
+    # A span that holds a random combination of some columns holds them all.
+    basis, weights = large.fixed.basis, np.random.default_rng(0).uniform(1, 2, len(small.terms))
+    column = small.fixed.basis @ weights + small.offset - large.offset
+    spans = np.abs(basis @ (column @ basis / len(basis)) - column).max() < 1e-5
+    return bool(spans) and _contains_covariance(large.groupings, small.groupings)
 
 
 def _contains_covariance(large: list[Grouping], small: list[Grouping]) -> bool:
