@@ -13,7 +13,7 @@ def _series(n: int, columns: int = 0):
     rng = np.random.default_rng(0)
     x = np.sort(rng.uniform(0, 30, n))
     y = np.sin(x) + 0.5 * np.sin(2.7 * x) + 0.3 * rng.standard_normal(n)
-    if not columns:
+    if columns < 2:
         return x, y
     others = rng.random((n, columns - 1))
     return np.column_stack([x, others]), y + others[:, 0]
@@ -65,9 +65,9 @@ def contests() -> Iterator[Contest]:
         "Zero mean, to the same likelihood. The peers climb once by L-BFGS-B from unit scales, "
         "with differences for celerite2; Inducta's time includes a scan of all length scales.",
     )
-    for n in (50, 1_000_000):
-        seconds = best_time(_call("predictability", n), warm_up=n == 50)
-        yield Contest(f"The whole predictability answer for {n:,} rows", seconds)
+    for n, inputs in ((50, 1), (100, 5), (200, 100), (10**6, 1), (10**6, 5)):
+        seconds = best_time(_call("predictability", n, inputs), warm_up=n < 200)
+        yield Contest(f"The whole predictability answer for {n:,} rows × {inputs}", seconds)
 
 
 def _call(name: str, n: int, columns: int = 0):

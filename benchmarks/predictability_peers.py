@@ -1,13 +1,18 @@
-"""What scikit-learn's GP, mgcv's GAM and tuned boosting predict from the same pilots."""
+"""What scikit-learn's GP, mgcv's GAM and tuned boosting predict from the same pilots, and
+what power laws forecast from them."""
 
 import subprocess
 import tempfile
 import warnings
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import optimize
+
+from benchmarks.predictability_problems import PILOT_SIZES, load, split
 
 _GAM = """
 suppressMessages(library(mgcv))
@@ -91,8 +96,6 @@ def peer_errors(problem, seeds: range) -> list[dict]:
 
     Predictions are held to the range of the whole table's outcome, which only helps the peers.
     """
-    from benchmarks.predictability_problems import PILOT_SIZES, load, split
-
     x, y, _ = load(problem)
     y, rows, pilots, truths = y.to_numpy(), [], [], []
     for seed, n in product(seeds, PILOT_SIZES):
@@ -111,3 +114,25 @@ def peer_errors(problem, seeds: range) -> list[dict]:
             if mean is not None:
                 row[peer] = np.sqrt(np.mean((truth - mean.clip(y.min(), y.max())) ** 2))
     return rows
+
+
+def power_laws(n: int, squared_error, splits: int = 4) -> dict:
+    """a·n⁻ᵇ and a·n⁻ᵇ + c, with a, b, c ≥ 0, fitted to a learner's errors within n rows.
+
+    `squared_error(train, test)` refits the learner on some positions and tests it on the rest.
+    """
+    sizes = np.rint(n * np.array([0.3, 0.45, 0.6, 0.8])).astype(int)
+    orders = [np.roll(np.arange(n), k * n // splits) for k in range(splits)]
+    curve = np.mean([[squared_error(o[:size], o[size:]) for size in sizes] for o in orders], axis=0)
+
+    def fitted(floor: float):
+        def law(p, size):
+            return curve[-1] * (p[0] * (size / n) ** -p[1] + floor * p[2])
+
+        fits = (
+            optimize.least_squares(lambda p: np.log(law(p, sizes) / curve), start, bounds=(0, 20))
+            for start in ([0.9, 0.3, 0.1], [0.3, 1.0, 0.7])
+        )
+        return partial(law, min(fits, key=lambda fit: fit.cost).x)
+
+    return {"a n^-b": fitted(0.0), "a n^-b + c": fitted(1.0)}

@@ -27,28 +27,22 @@ class DataSet:
     grid: np.ndarray
     f: np.ndarray
     noise_sd: np.ndarray
-    seed: tuple[int, ...]
 
     def truth(self, predict) -> tuple[float, float]:
-        """The score and the mean squared error of `predict`, over the observed range of x."""
-        inside = (self.grid >= self.x.min()) & (self.grid <= self.x.max())
+        """The score and the mean squared error of `predict`, for new rows from the same source.
+
+        Between evenly spaced inputs, that is their range.
+        """
+        inside = np.flatnonzero((self.grid <= self.x.max()) | (not self.even))[::8]
         f, noise = self.f[inside], np.mean(self.noise_sd[inside] ** 2)
         error = np.mean((f - predict(self.grid[inside])) ** 2) + noise
         return 1 - error / (f.var() + noise), error
 
-    def grown(self, n: int) -> tuple[np.ndarray, np.ndarray]:
-        """These observations, and new ones at random inputs in their range, n in all."""
-        rng = np.random.default_rng([*self.seed, n])
-        inside = np.flatnonzero((self.grid >= self.x.min()) & (self.grid <= self.x.max()))
-        at = rng.choice(inside, n - len(self.x), replace=False)
-        y = self.f[at] + self.noise_sd[at] * rng.standard_normal(len(at))
-        return np.append(self.x, self.grid[at]), np.append(self.y, y)
 
-
-def data_sets(seed: int, count: int = 720, *, n: int | None = None) -> Iterator[DataSet]:
-    """Sets that vary in kind, smoothness, noise, size (unless `n` is given), scale and offset."""
+def data_sets(seed: int, count: int = 720) -> Iterator[DataSet]:
+    """Sets that vary in kind, smoothness, noise, size, scale and offset."""
     for index in range(count):
-        key = (seed, n or 0, index)
+        key = (seed, 0, index)
         rng = np.random.default_rng(key)
         kind = KINDS[index % len(KINDS)]
         f = {"steps": _steps, "chirp": _chirp}.get(kind, _matern)(rng)
@@ -56,8 +50,8 @@ def data_sets(seed: int, count: int = 720, *, n: int | None = None) -> Iterator[
         if kind == "uneven":
             tilt = _log_uniform(rng, 3.0, 10.0) ** (GRID * rng.choice([-1, 1]))
             noise_sd *= tilt / np.sqrt(np.mean(tilt**2))
-        size = n or SIZES[index % len(SIZES)]
-        yield _observe(kind, f, noise_sd, size, rng.random() < 1 / 3, rng, key)
+        size = SIZES[index % len(SIZES)]
+        yield _observe(kind, f, noise_sd, size, rng.random() < 1 / 3, rng)
 
 
 def noise_sets(seed: int, count: int = 600) -> Iterator[DataSet]:
@@ -66,17 +60,17 @@ def noise_sets(seed: int, count: int = 600) -> Iterator[DataSet]:
         key = (seed, 1, index)
         size, even = (50, 100, 200)[index % 3], index % 2 == 0
         flat = np.zeros(len(GRID))
-        yield _observe("noise", flat, flat + 1, size, even, np.random.default_rng(key), key)
+        yield _observe("noise", flat, flat + 1, size, even, np.random.default_rng(key))
 
 
-def _observe(kind, f, noise_sd, n, even, rng, key) -> DataSet:
+def _observe(kind, f, noise_sd, n, even, rng) -> DataSet:
     steps = np.arange(n) * ((len(GRID) - 1) // (n - 1))
     at = steps if even else rng.choice(len(GRID), n, replace=False)
     x_unit, y_unit = 10 ** rng.uniform(-4, 6, size=2)
     x_zero, y_zero = rng.normal(size=2) * 10 ** rng.uniform(0, 3, size=2)
     grid, f, noise_sd = (GRID + x_zero) * x_unit, (f + y_zero) * y_unit, noise_sd * y_unit
     y = f[at] + noise_sd[at] * rng.standard_normal(n)
-    return DataSet(kind, even, grid[at], y, grid, f, noise_sd, key)
+    return DataSet(kind, even, grid[at], y, grid, f, noise_sd)
 
 
 def _log_uniform(rng, low, high):

@@ -63,7 +63,7 @@ def test_an_outlier_is_named_by_its_line_in_the_file(cli, save, table):
     table.loc[5, "Effect"], table.loc[2, "Effect"] = 30, np.nan
     out = " ".join(cli("predictability", save(table), "--x", "dose", "--y", "EFFECT").out.split())
     assert "Row 7 (Effect = 30)" in out
-    assert "Dropped 1 row " in out
+    assert "Left out row 4 of" in out
 
 
 def test_the_other_columns_are_ranked(cli, save, table, tmp_path):
@@ -79,19 +79,60 @@ def test_several_inputs(cli, save, table, tmp_path):
     assert answer["score"] > 0.8
 
 
+def test_y_alone_uses_the_other_columns_but_ids(cli, save, table):
+    table = table.assign(
+        PatientID=range(40), subject=np.arange(40) // 4, fluid=["oil", "water"] * 20
+    ).assign(name=[f"n{i}x" for i in range(40)], note=[1.5, *[None] * 39])
+    answer = cli("predictability", save(table), "--y", "effect", "--json").json()
+    assert answer["x"] == ["Dose", "Other", "fluid"]
+    assert answer["importance"][0]["input"] == "Dose"
+    for words in (
+        "Site (constant)",
+        "PatientID (an ID)",
+        "--group",
+        "name (names)",
+        "mostly empty",
+    ):
+        assert words in answer["notes"][0]
+
+
+def test_groups_details_and_a_yes_no_outcome(cli, save, table, tmp_path):
+    table = table.assign(who=list("abcdefghij") * 4, ok=np.where(table["Dose"] > 5, "yes", "no"))
+    flags = ["--x", "dose", "--y", "ok", "--group", "who", "--plot", tmp_path / "fit.png"]
+    short, long = (cli("predictability", save(table), *flags, *f).out for f in ([], ["--details"]))
+    assert "new groups (who)" in " ".join(short.split())
+    assert "Matérn" in long
+    assert "Matérn" not in short
+
+
+def test_new_rows_from_a_density_or_a_file(cli, save, table, tmp_path):
+    flags = ["predictability", save(table), "--x", "dose", "--y", "effect", "--json", "--inputs"]
+    assert all(1 <= x <= 2 for x in cli(*flags, "uniform(1,2)").json()["next_inputs"])
+    (tmp_path / "new.csv").write_text("dose\n1.5\n4.5\n", encoding="utf-8")
+    assert set(cli(*flags, tmp_path / "new.csv").json()["next_inputs"]) <= {1.5, 4.5}
+
+
+def test_rows_that_the_reader_left_out_are_named(cli, save, table):
+    table = table[["Site", "Dose", "Effect"]]
+    table.loc[40] = ["Total", table["Dose"].sum(), table["Effect"].sum()]
+    assert "row 42" in cli("predictability", save(table), "--x", "dose", "--y", "effect").out
+
+
 def test_dates_are_the_input_wherever_they_stand(cli, save, table):
     days = pd.date_range("2021-03-01", periods=40).strftime("%d/%m/%Y")
     answer = cli("predictability", save(table[["Other"]].assign(day=days)), "--json").json()
-    assert answer["inputs"] == "day uniform from 2021-03-01 to 2021-04-09"
+    assert answer["inputs"].endswith("day uniform from 2021-03-01 to 2021-04-09")
 
 
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ([], "Name the input with --x"),
+        ([], "Name the column to predict with --y"),
         (["--x", "dosis"], "Dose, Effect, Other, Site"),
         (["--x", "dose", "--y", "site"], "north"),
         (["--x", "dose", "--y", "dose"], "both --x and --y"),
+        (["--y", "effect", "--group", "EFFECT"], "is the --group"),
+        (["--y", "effect", "--inputs", "normal(0,1)"], "density is for 1 input"),
         (["--x", "dose", "--target-error", -1], "above 0"),
     ],
 )

@@ -13,8 +13,8 @@ from inducta import functions
 from inducta.behavior.displays import Displays
 from inducta.errors import InputError, choose
 from inducta.functions import GP, Matern
-from inducta.functions.assessment.entropy import MIN_LENGTH
 from inducta.functions.densities import gauss_legendre
+from inducta.functions.evaluation.entropy import MIN_LENGTH
 from inducta.functions.solvers import solver
 
 Scores = dict[str, np.ndarray]

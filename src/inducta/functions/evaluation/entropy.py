@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import entr
 
 from inducta.errors import InputError
 
@@ -15,6 +14,16 @@ def forecastability(y: Any) -> float:
 
     p is the periodogram at the m positive Fourier frequencies, scaled to sum to one, and H is
     its entropy. One pure cycle gives 1. White noise gives about 0.42 / ln m, which tends to 0.
+
+    Args:
+        y: At least 5 numbers, in order, with none missing.
+
+    Returns:
+        Ω.
+
+    Example:
+        >>> round(forecastability(np.sin(np.arange(64) * np.pi / 4)), 3)
+        1.0
     """
     try:
         values = np.asarray(y, dtype=float)
@@ -26,8 +35,15 @@ def forecastability(y: Any) -> float:
         raise InputError("y has a missing or infinite value. The series must be complete.")
     if np.ptp(values) == 0:
         raise InputError("y is constant, so it has no spectrum.")
-    power = np.abs(np.fft.rfft((values - values.mean()) / np.ptp(values))[1:]) ** 2
-    return float(1 - entr(power / power.sum()).sum() / np.log(len(power)))
+    return float(spectral_forecastability(values))
+
+
+def spectral_forecastability(values: np.ndarray) -> np.ndarray:
+    """Ω of each series along the last axis; unchecked."""
+    scaled = (values - values.mean(-1, keepdims=True)) / np.ptp(values, -1, keepdims=True)
+    power = np.abs(np.fft.rfft(scaled)[..., 1:]) ** 2
+    p = power / power.sum(-1, keepdims=True)
+    return 1 + np.sum(p * np.log(np.maximum(p, 1e-300)), axis=-1) / np.log(p.shape[-1])
 
 
 def white_noise_forecastability(n: int) -> float:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from inducta import InputError, functions
-from inducta.functions.assessment.entropy import white_noise_forecastability
+from inducta.functions.evaluation.entropy import white_noise_forecastability
 
 ANGLE = 2 * np.pi * np.arange(64) / 64
 

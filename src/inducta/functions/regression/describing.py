@@ -3,8 +3,8 @@
 import numpy as np
 
 from inducta.functions.algebra import Kernel, Product, Sum
-from inducta.functions.assessment.observations import Axis
 from inducta.functions.kernels import Constant, Linear, Matern, Periodic, SpectralMixture
+from inducta.functions.regression.columns import Column
 
 
 def terms(kernel: Kernel) -> list[Kernel]:
@@ -17,7 +17,7 @@ def factors(kernel: Kernel) -> list[Kernel]:
     return list(kernel.parts) if isinstance(kernel, Product) else [kernel]
 
 
-def describe(kernel: Kernel, axis: Axis) -> tuple[str, list[float]]:
+def describe(kernel: Kernel, axis: Column, span: float) -> tuple[str, list[float]]:
     """The words, trends first and fine detail last, and the periods of the cycles."""
     if isinstance(kernel, Constant):
         return "no structure, only noise", []
@@ -28,11 +28,11 @@ def describe(kernel: Kernel, axis: Axis) -> tuple[str, list[float]]:
         rest = [k for k in parts if not (isinstance(k, Periodic) and k.length_scale > 2)]
         if 0 < len(rest) < len(parts):
             products.append(rest)
-    _, phrases, periods = zip(*sorted(_term(parts, axis) for parts in products), strict=True)
+    _, phrases, periods = zip(*sorted(_term(parts, axis, span) for parts in products), strict=True)
     return " plus ".join(dict.fromkeys(phrases)), [period for period in periods if period]
 
 
-def _term(parts: list[Kernel], axis: Axis) -> tuple[int, str, float]:
+def _term(parts: list[Kernel], axis: Column, span: float) -> tuple[int, str, float]:
     """A product's place in the sentence, its phrase, and its period (0 for none)."""
     lines = sum(isinstance(k, Linear) for k in parts)
     rough = any(isinstance(k, Matern) and k.nu < 1 for k in parts)
@@ -43,18 +43,18 @@ def _term(parts: list[Kernel], axis: Axis) -> tuple[int, str, float]:
             periods.append(float(1 / np.sum(wave.frequencies)))
             reaches.append(float(np.sum(wave.length_scales)))
     period, reach = min(periods, default=np.inf), min(reaches, default=np.inf)
-    swelling = " of changing size" * bool(lines)
+    swelling = " of changing size" if lines else ""
 
     # A cycle must fit in the range more than once, and last long enough to come round.
-    if period < 0.6 * axis.unit and reach > 0.3 * period:
-        words = f"a cycle of {axis.distance(period / axis.unit)}{swelling}"
-        if reach < axis.unit / 2:
-            words += f" (its shape holds for about {axis.distance(reach / axis.unit)})"
+    if period < 0.6 * span and reach > 0.3 * period:
+        words = f"a cycle of {axis.distance(period)}{swelling}"
+        if reach < span / 2:
+            words += f" (its shape holds for about {axis.distance(reach)})"
         return 1, words, period
     reach = min(reach, period / 4)
     if reach == np.inf:
         return -1, "a straight line" if lines == 1 else "a curved trend", 0.0
     texture = "rough" if rough else "smooth"
-    if reach > axis.unit / 8:
+    if reach > span / 8:
         return 0, f"a {texture} trend", 0.0
-    return 2, f"{texture} variation{swelling} over about {axis.distance(reach / axis.unit)}", 0.0
+    return 2, f"{texture} variation{swelling} over about {axis.distance(reach)}", 0.0

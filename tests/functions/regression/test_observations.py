@@ -35,13 +35,19 @@ def test_missing_rows_are_dropped_and_counted():
     result = functions.predictability([*DAYS, None, 3], [*Y, 1.0, np.nan])
     assert (result.n, result.dropped) == (30, 2)
     assert result.score == functions.predictability(DAYS, Y).score
-    assert "Dropped 2 rows" in repr(result)
+    assert "Left out rows 30 and 31: a value is missing." in repr(result)
 
 
 def test_new_columns_are_matched_by_name():
     predictor = functions.fit_predictor({"day": DAYS, "other": DAYS % 5}, Y)
     by_name = predictor.predict(pd.DataFrame({"other": [1], "extra": [9], "day": [30]}))
     np.testing.assert_allclose(by_name, predictor.predict([[30, 1]]))
+
+
+def test_a_lacking_column_is_named():
+    predictor = functions.fit_predictor({"day": DAYS, "other": DAYS % 5}, Y)
+    with pytest.raises(InputError, match="lacks the column 'other'"):
+        predictor.predict({"day": [1], "another": [2]})
 
 
 def test_dates_are_not_mixed_with_numbers():
@@ -56,11 +62,12 @@ def test_dates_are_not_mixed_with_numbers():
         (np.ones(30), Y, "x is constant"),
         (DAYS[:4], Y[:4], "Too few rows: 4"),
         (DAYS, Y[:29], "30 values and y has 29"),
-        (DAYS, [*Y[:29], np.inf], "row 29 is 'inf'"),
-        (DAYS, ["oops", *Y[1:]], "row 0 is 'oops'"),
+        (DAYS, [*Y[:29], np.inf], "Row 29.*inf"),
+        (DAYS, ["oops", *Y[1:]], "Row 0.*oops"),
         (DAYS, DATES, "y holds dates"),
         (DAYS, np.c_[Y, Y], "rank_predictability"),
-        (np.arange(20_002).reshape(-1, 2), np.arange(10_001), "at most 10,000"),
+        (np.ones((30, 1001)), Y, "Give 1 to 1,000"),
+        (DAYS, list("abc") * 10, "3 kind"),
     ],
 )
 def test_refusals(x, y, message):

@@ -11,12 +11,13 @@ import numpy as np
 from inducta.display import Block, Result
 from inducta.errors import InputError
 from inducta.functions.algebra import Kernel, Product, Sum
-from inducta.functions.assessment.describing import describe, factors, terms
-from inducta.functions.assessment.observations import Observations, observe, three_digits
-from inducta.functions.assessment.periods import candidate_periods
 from inducta.functions.fitting import Fit, climb, rescaled
 from inducta.functions.gp import GP, Posterior
 from inducta.functions.kernels import Constant, Linear, Matern, Periodic, SpectralMixture
+from inducta.functions.regression.columns import three_digits
+from inducta.functions.regression.cycles import candidate_periods
+from inducta.functions.regression.describing import describe, factors, terms
+from inducta.functions.regression.observations import Observations, observe
 from inducta.threads import one_thread
 
 SEARCH_ROWS = 400
@@ -48,9 +49,7 @@ class Structure(Result):
 
     def predict(self, x: Any, *, include_noise: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of the function at each new x."""
-        axis = self._data.axes[0]
-        x = self._data.scale(x) * axis.unit + axis.origin
-        return self._posterior.predict(x, include_noise=include_noise)
+        return self._posterior.predict(self._data.encode(x)[:, 0], include_noise=include_noise)
 
     def summary(self) -> list[Block]:
         text = f"The kernel search found {self.description}."
@@ -60,17 +59,31 @@ class Structure(Result):
 
 
 def search_kernel(x: Any, y: Any) -> Structure:
-    """Find the trends and cycles in y along one input, and say them in words."""
+    """Find the trends and cycles in y along one input, and say them in words.
+
+    Args:
+        x: One column of numbers or dates.
+        y: Numbers. Rows with a missing value are dropped.
+
+    Returns:
+        The winning kernel: its `description`, the `periods` of its cycles, its `gp`, and `predict`.
+
+    Example:
+        >>> x = np.arange(60)
+        >>> y = np.sin(x * np.pi / 6) + np.random.default_rng(0).normal(0, 0.1, 60)
+        >>> round(search_kernel(x, y).periods[0])
+        12
+    """
     return search_structure(observe(x, y), None)
 
 
 @one_thread()
 def search_structure(data: Observations, end: np.ndarray | None) -> Structure:
     """Search, then test the winner on the rows `end`, if there are any."""
-    if data.x.ndim > 1:
-        raise InputError(f"The kernel search takes one x column, not {len(data.axes)}.")
-    axis = data.axes[0]
-    x, y = data.x * axis.unit + axis.origin, data.response.restore(data.y)
+    if not data.one_axis:
+        names = ", ".join(data.names)
+        raise InputError(f"The kernel search takes one x column of numbers or dates, not {names}.")
+    x, y = data.x[:, 0], data.y
     rows = _subset(len(y), SEARCH_ROWS)
     best = _search(x[rows], y[rows], candidate_periods(x, data.y))
 
@@ -84,7 +97,7 @@ def search_structure(data: Observations, end: np.ndarray | None) -> Structure:
         forecast = refit(x[~end], y[~end]).predict(x[tested])[0]
         error = float(np.sqrt(np.mean((y[tested] - forecast) ** 2)))
     gp = posterior.gp
-    description, periods = describe(gp.kernel, axis)
+    description, periods = describe(gp.kernel, data.columns[0], x[-1] - x[0])
     return Structure(
         description, repr(gp.kernel), periods, gp.noise_variance, error, data, posterior
     )

@@ -1,1 +1,0 @@
-"""From observations to an answer: how predictable are they, and what would more data buy?"""
