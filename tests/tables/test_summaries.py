@@ -62,6 +62,20 @@ def test_a_total_under_a_long_table(read):
     assert frame["trial"].tolist() == list(range(50_000))
 
 
+@pytest.mark.parametrize("row", [0, 17, 39])
+def test_an_infinity_matches_nothing(read, row):
+    frame = DATA.assign(
+        id=[f"p{i}" for i in range(40)], y=DATA["y"].mask(DATA.index == row, np.inf)
+    )
+    assert len(read(frame.to_csv(index=False))) == 40
+    assert len(read(frame[["id", "y"]].to_csv(index=False))) == 40
+
+
+def test_a_total_of_the_data_and_their_total(read):
+    once = pd.concat([DATA, statistics(DATA, "sum")])
+    assert len(read(pd.concat([once, statistics(once, "sum")]).to_csv(index=False))) == 40
+
+
 def test_a_level_named_average_is_data(read):
     assert len(read("ability,x,y\nlow,1,10\nhigh,2,11\nvery high,3,12\naverage,4,13\n")) == 4
 

@@ -120,8 +120,11 @@ def only_data(
         return frame
     if rows := footnotes(frame):
         omitted["text below the table"], frame = rows, retyped(frame.drop(rows))
-    if rows := summary_rows(frame, drop_doubtful=summary == "drop"):
-        omitted["totals or other statistics of the rest"], frame = rows, retyped(frame.drop(rows))
+    found: list[int] = []
+    # A total may have been taken over an earlier one.
+    while rows := summary_rows(frame, drop_doubtful=summary == "drop"):
+        found, frame = sorted(found + rows), retyped(frame.drop(rows))
+    omitted["totals or other statistics of the rest"] = found
     return frame
 
 

@@ -215,7 +215,7 @@ def _is_central(
 ) -> np.ndarray:
     """Which cells are the mean, or the sum to within a `share` that rounded rows may have lost."""
     is_sum = np.abs(cells - total) <= np.maximum(slack, share * np.abs(total))
-    return (is_sum | (np.abs(cells - total / count) <= slack)) & (count > 0)
+    return (is_sum | (np.abs(cells - total / count) <= slack)) & (count > 0) & np.isfinite(total)
 
 
 def _may_be_central(
@@ -253,8 +253,8 @@ def _is_order_statistic(data: np.ndarray, row: np.ndarray, slack: np.ndarray) ->
 
 
 def _rounding(values: np.ndarray) -> np.ndarray:
-    """Half a unit of each number's last decimal."""
-    slack = 1e-9 * np.abs(values)
+    """Half a unit of each number's last decimal. An infinity gets NaN, and so matches nothing."""
+    slack = np.where(np.isinf(values), np.nan, 1e-9 * np.abs(values))
     unit = np.zeros_like(values)
     for decimals in range(7, -1, -1):
         unit[np.abs(values.round(decimals) - values) <= 1e-4 * slack] = 10.0**-decimals
