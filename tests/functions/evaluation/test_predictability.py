@@ -209,6 +209,8 @@ def test_a_power_law_over_decades_is_scored_on_both_scales():
     assert result.on_logarithms.score == pytest.approx(expected, abs=0.03)
     assert result.error == pytest.approx(result.cross_validation.observed)
     assert result.predict([0.01])[0] == pytest.approx(8 * 0.01**0.75 * np.exp(0.18), rel=0.4)
+    ends = np.ravel(result.predict_interval([1.0]))
+    assert np.log(ends / 8) == pytest.approx([-1.645 * 0.6, 1.645 * 0.6], abs=0.5)
     logged = functions.predictability({"body": body}, brain, log=True)
     assert (logged.y, logged.score) == ("ln(brain)", pytest.approx(expected, abs=0.03))
     with pytest.raises(InputError, match="above 0"):

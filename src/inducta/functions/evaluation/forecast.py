@@ -59,7 +59,7 @@ class SampleSize(Result):
         if self.n <= rows:
             if math.isinf(high):
                 risk = f"{1 - self.probability:.0%}"
-                return f"may be met already, but there is a {risk} chance that noise rules it out"
+                return f"may be met already, but the chance that noise rules it out is {risk}"
             return f"is probably met already, but it may take {_about(high)} rows"
         if math.isinf(self.n):
             least = f". It would take at least {_about(low)} rows" if rows < low < math.inf else ""

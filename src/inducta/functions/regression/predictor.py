@@ -130,9 +130,12 @@ class Predictor(Result):
         found = np.quantile(errors, [tail, 1 - tail], method="weibull")
         ends = (1 - share) * found + share * np.array([-normal, normal])
         lower, upper = mean + ends[:, None] * np.sqrt(variance + noise)
+        if self.findings.log_y:  # Errors are then relative, and a normal tail would reach below 0.
+            ratios = self.data.y / np.maximum(self.held_out.mean, 1e-300 + 1e-12 * self.data.y)
+            lower = np.maximum(lower, mean * min(np.quantile(ratios, tail / 4), 0.5))
         if self.data.outcome == "count":
             return np.rint(lower).clip(0), np.rint(upper)
-        return (lower.clip(0) if self.findings.log_y else lower), upper
+        return lower, upper
 
     def summary(self) -> list[Block]:
         data = self.data

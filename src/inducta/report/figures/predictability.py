@@ -120,6 +120,11 @@ def _held_out(ax: Axes, result: Any) -> None:
     _scatter(ax, result, predicted, "rows")
     if ax.get_yscale() == "log" and predicted.min() > 0:
         ax.set_xscale("log")
+    data = result.predictor.data
+    if data.outcome == "yes/no":
+        bins = np.array_split(np.argsort(predicted), int(np.clip(len(data) // 15, 2, 10)))
+        means = np.array([(predicted[rows].mean(), data.y[rows].mean()) for rows in bins])
+        ax.plot(*means.T, "o", color=VERMILION, label="share of yes", zorder=4)
     ends = np.linspace(predicted.min(), predicted.max(), 200)
     ax.plot(ends, ends, color=BLUE, linewidth=1.2, label="perfect prediction")
     ax.set_xlabel(f"Predicted by the other {'groups' if result.groups else 'rows'}")
