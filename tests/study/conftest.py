@@ -1,4 +1,6 @@
+import os
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -41,12 +43,31 @@ def open_browser(browser):
     """`open_browser(**options)` is a fresh profile. An error in any script fails the test."""
     contexts, errors = [], []
 
-    def make(**options):
+    def make(errors_expected=False, **options):
         contexts.append(browser.new_context(**options))
-        contexts[-1].on("weberror", lambda error: errors.append(error.error))
+        if not errors_expected:
+            contexts[-1].on("weberror", lambda error: errors.append(error.error))
         return contexts[-1]
 
     yield make
     for context in contexts:
         context.close()
     assert not errors
+
+
+@pytest.fixture
+def audit():
+    """`audit(page, heading)` waits for that screen, and runs axe-core on it."""
+    path = Path(os.environ.get("INDUCTA_AXE", ""))
+    if not path.is_file():
+        pytest.skip("INDUCTA_AXE does not name axe-core's axe.min.js")
+
+    def run(page, heading):
+        page.get_by_role("heading", level=1).filter(has_text=heading).wait_for()
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(path.read_text(encoding="utf-8"))
+        report = page.evaluate("axe.run()")
+        assert report["passes"]
+        assert [(item["id"], item["nodes"][0]["html"]) for item in report["violations"]] == []
+
+    return run

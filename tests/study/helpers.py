@@ -10,6 +10,7 @@ import textwrap
 import threading
 import time
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import httpx
 import psutil
@@ -21,6 +22,7 @@ from inducta.study.store.database import prepare
 
 PID, SESSION = "5f8d04a1c9e77b0012ab34cd", "64b1e2f3a4c5d60718293a4b"
 LINK = {"PROLIFIC_PID": PID, "STUDY_ID": "60aa00bb11cc22dd33ee44ff", "SESSION_ID": SESSION}
+LEARN = str(Path(__file__).parent / "own" / "learn.py")
 
 
 def edit(folder, **values):
@@ -156,6 +158,10 @@ class Participant:
     def answer(self, position, rating=50, rt_ms=900):
         answer = {"position": position, "response": {"rating": rating}, "rt_ms": rt_ms}
         return self.post("answers", {"answers": [answer]})
+
+    def respond(self, position, known=None, **response):
+        answer = {"position": position, "response": response, "rt_ms": 900}
+        return self.post("answers", {"answers": [answer], "known": known})
 
     def complete(self, **details):
         for position in range(len(self.begin().state["trials"])):

@@ -45,7 +45,8 @@ def answer_quiz(page, folder, correct=True):
 def begin(page, folder):
     press(page, "I agree")
     press(page, "Continue")
-    answer_quiz(page, folder)
+    if study.load_study(folder).design.quiz():
+        answer_quiz(page, folder)
     at_trial(page, 1)
     return page
 

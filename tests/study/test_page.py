@@ -1,8 +1,6 @@
 """The participant's page, in Chromium: each task with each way of answering."""
 
-import os
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -136,23 +134,6 @@ def test_the_researchers_text_stays_text(folder, serve, open_browser):
     expect(page.locator(".prose")).to_have_text(f"Bold {text}")
     expect(page.locator("strong, img")).to_have_count(1)
     assert page.title() == text
-
-
-@pytest.fixture
-def audit():
-    path = Path(os.environ.get("INDUCTA_AXE", ""))
-    if not path.is_file():
-        pytest.skip("INDUCTA_AXE does not name axe-core's axe.min.js")
-
-    def run(page, heading):
-        sees(page, heading)
-        if not page.evaluate("'axe' in window"):
-            page.evaluate(path.read_text(encoding="utf-8"))
-        report = page.evaluate("axe.run()")
-        assert report["passes"]
-        assert [(item["id"], item["nodes"][0]["html"]) for item in report["violations"]] == []
-
-    return run
 
 
 def test_every_screen_is_accessible(folder, serve, open_browser, audit):

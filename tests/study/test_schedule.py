@@ -6,56 +6,11 @@ from itertools import pairwise
 import pytest
 
 from inducta import InputError, study
-
-LEARN = """
-from inducta.study import Strict, Task, Trial
-
-class Guess(Strict):
-    guess: int
-
-class Learn(Task):
-    columns = {"level": "The level", "guess": "The guess"}
-    trials: int = 20
-    staircase: bool = False
-
-    def default_instructions(self):
-        return "Guess."
-
-    def draw(self, rng):
-        return [self.at(level) for level in rng.integers(100, size=self.trials).tolist()]
-
-    def at(self, level):
-        return Trial({"level": level}, {"level": level}, {"truth": level % 2})
-
-    def is_adaptive(self):
-        return self.staircase
-
-    def next_trials(self, history, rng):
-        if len(history) == self.trials:
-            return []
-        if history and history[-1][1]["guess"] == 13:
-            raise RuntimeError("unlucky")
-        return [self.at(sum(response["guess"] for _, response in history))]
-
-    def draw_check(self, previous, rng):
-        return Trial(previous.stimulus, answer={"guess": 7}, instruction="Say 7.")
-
-    def response_model(self):
-        return Guess
-
-    def is_correct(self, trial, response):
-        return response["guess"] == trial.answer["truth"]
-
-    def reveal(self, trial, response):
-        return trial.answer
-"""
+from tests.study.helpers import LEARN
 
 
-@pytest.fixture
-def learn(tmp_path):
-    (tmp_path / "learn.py").write_text(LEARN)
-    (tmp_path / "learn.js").touch()
-    return lambda **design: study.make_design(str(tmp_path / "learn.py"), **design)
+def learn(**design):
+    return study.make_design(LEARN, **design)
 
 
 def tables(design, respond, people=1):
@@ -103,7 +58,7 @@ def test_counterbalanced_blocks_take_each_place_and_neighbour_equally(count):
     assert (len(neighbours), len(set(neighbours.values()))) == (count * (count - 1), 1)
 
 
-def test_a_block_ends_at_its_criterion_and_points_become_a_bonus(learn):
+def test_a_block_ends_at_its_criterion_and_points_become_a_bonus():
     design = learn(
         attention_checks=0,
         criterion={"correct": 3, "of": 4},
@@ -124,7 +79,7 @@ def test_a_block_ends_at_its_criterion_and_points_become_a_bonus(learn):
     assert design.procedure.bonus.amount(100) == 0.55
 
 
-def test_adaptive_trials_see_the_responses_and_keep_their_checks(learn):
+def test_adaptive_trials_see_the_responses_and_keep_their_checks():
     design = learn(staircase=True, trials=6)
     data = tables(design, lambda task, trial, history: {"guess": len(history)})
     assert data.trials["level"].tolist() == [0, 0, 1, 3, 6, 10]

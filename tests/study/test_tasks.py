@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from inducta import study
+from inducta import InputError, study
+from inducta.behavior.function_task import balanced
+from tests.study.helpers import edit, make_study
 
 
 def ordinary(design, participants):
@@ -132,3 +134,88 @@ def test_a_researcher_can_fix_examples_and_targets():
         for trial in ordinary(study.make_design("numbers", **settings), 1)
     }
     assert answers == pytest.approx({4: 1, 87: 0}, abs=0.001)
+
+
+@given(
+    sizes=st.lists(st.integers(1, 6), min_size=1, max_size=4),
+    count=st.integers(1, 200),
+    seed=st.integers(0, 99),
+)
+def test_balanced_levels_and_their_combinations_differ_by_at_most_one(sizes, count, seed):
+    rows = balanced(sizes, count, np.random.default_rng(seed))
+    cells = np.ravel_multi_index(rows.T, sizes)
+    for values, size in [*zip(rows.T, sizes, strict=True), (cells, np.prod(sizes))]:
+        assert np.ptp(np.bincount(values, minlength=size)) <= 1
+
+
+def test_only_the_listed_factors_are_balanced():
+    design = study.make_design("prediction", trials=30, balance=["kernel", "region"])
+    noises = set()
+    for number in (1, 2):
+        trials = [trial.hidden for trial in design.trials_for(number) if not trial.instruction]
+        assert set(Counter((t["a"]["s"], t["region"]) for t in trials).values()) == {5}
+        assert set(Counter(t["b"]["s"] for t in trials).values()) == {10}
+        noises |= set(Counter(t["a"]["noise"] for t in trials).values())
+    assert len(noises) > 1
+    with pytest.raises(InputError, match="Choose from: kernel, n, noise_variance, inputs"):
+        study.make_design("predictability", balance=["noise"])
+
+
+def test_all_conditions_share_their_axes():
+    conditions = {"clean": {"noise_variance": 0.0}, "noisy": {"noise_variance": 2.0}}
+    tasks = study.Schedule(study.make_design("predictability", conditions=conditions)).tasks
+    assert [task.view()["y"] for task in tasks] == [[-7, 7]] * 2
+
+
+@pytest.mark.parametrize("kernel", ["matern(order=3)", "periodic(period=3) + linear()"])
+def test_feedback_shows_the_function_that_the_points_came_from(kernel):
+    design = study.make_design(
+        "predictability", kernel=kernel, noise_variance=0.0, n=11, trials=3, feedback=True
+    )
+    for trial in ordinary(design, 1):
+        curve = design.reveal(trial, {"rating": 1})
+        on_curve = np.interp(trial.stimulus["x"], curve["x"], curve["y"])
+        assert on_curve == pytest.approx(trial.stimulus["y"], abs=0.01)
+
+
+def test_a_closer_prediction_wins_more_points():
+    design = study.make_design("prediction", y_limit=4.0, trials=1)
+    trial = study.Trial({}, answer={"a": 1.0, "b": -3.0})
+    guesses = [1, 1.3, 0.2, 2, -3]
+    points = [design.reward(trial, {"choice": "a", "prediction": guess}) for guess in guesses]
+    assert points == [10, 9, 4, 0, 0]
+
+
+def test_no_target_is_one_of_the_examples_unless_all_are_needed():
+    trials = ordinary(study.make_design("numbers"), 5)
+    assert not any(t.stimulus["target"] in t.stimulus["examples"] for t in trials)
+    every = study.make_design("numbers", examples=[[16]], targets=[4, 16], targets_per_set=2)
+    assert {t.stimulus["target"] for t in ordinary(every, 1)} == {4, 16}
+
+
+ANIMALS = """
+domain = ["dog", "cat", "polar bear", "trout", "shark", "sparrow"]
+[families.kinds.concepts]
+mammals = ["dog", "cat", "polar bear"]
+fish = ["trout", "shark"]
+"""
+
+
+def test_concepts_come_from_ones_own_file(tmp_path):
+    (tmp_path / "animals.toml").write_text(ANIMALS)
+    settings = {"model": "animals.toml", "sets": 3, "set_size": 2, "targets_per_set": 4}
+    folder = make_study(tmp_path, "numbers", feedback=True, **settings)
+    design = study.load_study(folder).design
+    record = study.take_part(design, 1, lambda *_: {"yes": True})
+    data = study.tabulate(design, [record], simulated=True)
+    kinds = {"mammals": {"dog", "cat", "polar bear"}, "fish": {"trout", "shark"}}
+    assert len(data.trials) == 12
+    for row in data.trials.itertuples():
+        assert set(row.set.split("; ")) <= kinds[row.concept]
+        assert row.correct == row.p_member == (row.target in kinds[row.concept])
+    assert "words" in design.default_instructions()
+    assert study.load_data(study.write_data(data, folder / "out").folder).design == design
+    with pytest.raises(InputError, match="no further set of 2"):
+        study.load_study(edit(folder, sets=5)).design.trials_for(1)
+    with pytest.raises(InputError, match=r"absent\.toml is missing"):
+        study.load_study(edit(folder, model="absent.toml"))

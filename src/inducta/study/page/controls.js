@@ -135,15 +135,23 @@ export function unsetRange({ min, max, step }, onMove, respond) {
   input.value = (min + max) / 2;
   const next = button(pageText("next"), () => respond(input.valueAsNumber));
   next.disabled = true;
+  let answer = input.value;
   const set = (value) => {
     input.value = value;
+    answer = input.value;
     input.classList.remove("unset");
     input.removeAttribute("aria-valuetext");
     input.focus({ preventScroll: true });
     next.disabled = false;
     onMove(input.valueAsNumber);
   };
-  input.addEventListener("input", () => set(input.value));
+  // Left to itself, the input jumps to any finger, even one that is only scrolling past.
+  let isTouched = false;
+  input.addEventListener("pointerdown", (event) => (isTouched = event.pointerType === "touch"));
+  for (const type of ["touchend", "touchcancel"]) {
+    input.addEventListener(type, () => setTimeout(() => (isTouched = false)));
+  }
+  input.addEventListener("input", () => (isTouched ? (input.value = answer) : set(input.value)));
   input.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && !event.repeat) next.click();
   });
