@@ -9,7 +9,7 @@ import pytest
 
 from inducta import InputError, study
 from inducta.study import exports
-from tests.study.helpers import LINK, Participant
+from tests.study.helpers import LINK, Participant, extend, make_study
 
 LONG_ID = "123456789012345678901234"
 RESPONSES = {
@@ -108,6 +108,45 @@ def test_nearly_empty_tables_read_back(folder, serve, arrivals, format):
         Participant(client, folder).do(action)
     back = study.load_data(study.export(folder, format=format).folder)
     pd.testing.assert_frame_equal(back.participants, study.load_data(folder).participants)
+
+
+@pytest.mark.parametrize("format", ["csv", "psych-ds", "xlsx"])
+def test_conditions_blocks_and_questionnaires_read_back(tmp_path, serve, format):
+    folder = extend(
+        make_study(tmp_path / "study", "numbers", targets_per_set=2),
+        """
+        [conditions.none]
+        [conditions.NA]
+        [[blocks]]
+        name = "first"
+        practice = true
+        targets_per_set = 1
+        [[blocks]]
+        name = "total"
+        [bonus]
+        per_point = 0.25
+        [[questionnaires]]
+        name = "closing"
+        items = [
+            { name = "how", type = "text", text = "How?" },
+            { name = "hours", type = "number", text = "Hours?" },
+        ]
+        """,
+    )
+    client = serve(folder)
+    texts = ["=1+1", "007", "NA", 'one,\n"two"']
+    for words, hours in zip(texts, [-99, 1, 2.5, 3], strict=True):
+        person = Participant(client, folder).begin()
+        for position in range(len(person.state["trials"])):
+            answer = {"position": position, "response": {"yes": True}, "rt_ms": 900}
+            person.do("answers", {"answers": [answer]})
+        person.do("questionnaire", {"name": "closing", "answers": {"how": words, "hours": hours}})
+        person.do("finish")
+    back = study.load_data(study.export(folder, format=format).folder)
+    assert back.questionnaires["answer"].dropna().tolist() == texts
+    assert back.questionnaires["value"].dropna().tolist() == [-99, 1, 2.5, 3]
+    for name, table in study.load_data(folder).tables().items():
+        pd.testing.assert_frame_equal(back.tables()[name], table)
 
 
 def test_a_prediction_row_describes_the_function_chosen():

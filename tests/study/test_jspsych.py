@@ -133,6 +133,13 @@ def test_a_trial_may_take_two_screens(tmp_path):
     assert (row["choice"], row["prediction"], row["rt_ms"]) == ("a", 1.5, 800)
     assert row["target"] == lists[0][0]["a"]["target"] and found.simulated
 
+    options = {"participant": "worker", "response": {"choice": "side"}}
+    with pytest.warns(UserWarning, match="row 2: no response"):
+        found = study.load_jspsych(pd.concat([frame, frame[:1].assign(worker="x")]), out, **options)
+    assert found.participants["trials"].tolist() == [1, 0]
+    with pytest.raises(InputError, match="has no prediction"):
+        study.load_jspsych(frame.drop(columns="prediction"), out, **options)
+
 
 def test_what_would_be_misread_is_refused(folder, tmp_path):
     out, lists = export(folder)

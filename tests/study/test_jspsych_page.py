@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from inducta import study
 from tests.study.helpers import make_study
-from tests.study.pages import doc_block, press, rate, visit
+from tests.study.pages import doc_block, press, rate, sees, visit
 
 
 class Quiet(SimpleHTTPRequestHandler):
@@ -57,6 +57,9 @@ def judge(page, trial):
     expect(page.locator(".target")).to_have_text(str(trial.stimulus["target"]))
     yes = trial.answer.get("yes", True)
     press(page, "Yes" if yes else "No")
+    if not trial.instruction:
+        sees(page, "Correct" if trial.answer["accepted"] else "Not correct")
+        press(page, "Continue")
     return {"yes": 1, "target": trial.stimulus["target"]}
 
 
@@ -68,7 +71,7 @@ def estimate(page, trial):
 TASKS = {
     "predictability": (rate_plot, {"trials": 2}),
     "prediction": (predict, {"trials": 2}),
-    "numbers": (judge, {"targets_per_set": 2}),
+    "numbers": (judge, {"targets_per_set": 2, "feedback": True}),
     "dots.py": (estimate, {"trials": 2}),
 }
 

@@ -184,7 +184,9 @@ def load_data(source: str | Path) -> StudyData:
 
 def _outline(frame: pd.DataFrame) -> dict[str, Any]:
     text = [name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"]
-    return {"rows": len(frame), "columns": list(frame), "text": text}
+    floats, booleans = (list(frame.select_dtypes(kind)) for kind in (float, bool))
+    kinds = {"text": text, "floats": floats, "booleans": booleans}
+    return {"rows": len(frame), "columns": list(frame), **kinds}
 
 
 def _read(folder: Path, name: str, manifest: dict[str, Any]) -> pd.DataFrame:
@@ -201,10 +203,10 @@ def _read(folder: Path, name: str, manifest: dict[str, Any]) -> pd.DataFrame:
     frame = pd.concat(parts, ignore_index=True)
     if lacking := [column for column in table["columns"] if column not in frame]:
         raise InputError(f"{path} has lost its column {lacking[0]!r}. Export the study again.")
-    for column in {"simulated", "passed"} & set(frame):
+    for column in {"simulated", "passed", *table.get("booleans", ())} & set(frame):
         frame[column] = frame[column].astype(str).str.lower().isin(["true", "1"])
     try:
-        return typed(frame)
+        return typed(frame.astype(dict.fromkeys(table.get("floats", ()), float)))
     except (TypeError, ValueError) as error:
         raise InputError(f"{path} has been changed ({error}). Export the study again.") from None
 

@@ -36,8 +36,8 @@ export default class InductaTrial {
     const before = previous.block === block ? previous.stimulus : undefined;
     previous = { block, stimulus };
 
-    const show = (...content) => {
-      const section = element("section", { class: "trial" }, content);
+    const show = (kind, ...content) => {
+      const section = element("section", { class: kind }, content);
       display.replaceChildren(element("div", { class: "inducta", dir: settings.direction }, section));
       section.querySelector("[data-focus]")?.focus({ preventScroll: true });
     };
@@ -59,12 +59,13 @@ export default class InductaTrial {
         const onward = button(pageText("continue"), () => finish({ ...data, correct }));
         onward.toggleAttribute("data-focus");
         show(
+          "trial feedback",
           element("h1", { id: "question", class: `question ${verdict}` }, pageText(verdict)),
           task.feedback?.({ stimulus, view, response, truth, correct }),
           actions(onward),
         );
       };
-      show(task.trial({ stimulus, instruction, previous: before, draft, view }, respond));
+      show("trial", task.trial({ stimulus, instruction, previous: before, draft, view }, respond));
     });
   }
 }

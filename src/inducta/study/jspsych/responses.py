@@ -229,6 +229,13 @@ def _answers(
         if values:
             answer.row, answer.rt_ms = row, answer.rt_ms + rt_ms
             answer.values |= values
+    # Someone may leave between a trial's screens. A part that nobody has is a mistake to name.
+    saved = {part for values in found.values() for part in values if not part.endswith("_ms")}
+    for answers in people.values():
+        for answer in answers.values():
+            required = {k for k, part in answer.model.model_fields.items() if part.is_required()}
+            if (required & saved) - answer.values.keys():
+                answer.values = {}
     return people
 
 

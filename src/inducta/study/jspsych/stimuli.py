@@ -76,7 +76,8 @@ def _encode(content: Any) -> bytes:
 def _instructions(study: Study, condition: str) -> str:
     task = study.schedule.task(condition)
     markdown = task.instructions or task.default_instructions()
-    return Markup(study.folder).render(markdown.replace("{example}", ""))
+    html = Markup(study.folder).render(markdown.replace("{example}", ""))
+    return f'<div class="inducta">{html}</div>'
 
 
 def _with_ids(number: int, trials: list[Trial]) -> dict[str, Trial]:
