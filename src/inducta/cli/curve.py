@@ -130,7 +130,8 @@ def command(
     ]
     axes = [list(dict.fromkeys(values)) for values in axes]
     sizes = _sizes(_words(n, _SIZES))
-    frames, curves, common = {}, [], ""
+    curves: list[dict[str, Any]] = []
+    frames, common = {}, ""
     for name, noise, how, by in product(*axes):
         gp = functions.GP(kernels[name], noise_variance=noise)
         mind = functions.GP(

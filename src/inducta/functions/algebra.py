@@ -35,11 +35,6 @@ def _is_float(setting: inspect.Parameter, value: Any) -> bool:
     return kind == "f" or (kind == "i" and declared)
 
 
-@cache
-def _arguments(kind: type) -> dict[str, inspect.Parameter]:
-    return dict(inspect.signature(kind).parameters)
-
-
 class Kernel:
     """A covariance function (Eq. 2). Kernels are immutable, and combine with `+` and `*`.
 
@@ -93,7 +88,7 @@ class Kernel:
     @property
     def _free(self) -> Any:
         """The names of the positive settings that a fit may change."""
-        settings, arguments = self._settings(), _arguments(type(self))
+        settings, arguments = self._settings(), self._arguments()
         names = [
             n for n, v in settings.items() if n not in self.fixed and _is_float(arguments[n], v)
         ]
@@ -195,10 +190,15 @@ class Kernel:
             for change in step * np.eye(len(values))
         ]
 
+    @classmethod
+    @cache
+    def _arguments(cls) -> dict[str, inspect.Parameter]:
+        return dict(inspect.signature(cls).parameters)
+
     def _settings(self) -> dict[str, Any]:
         """The arguments that build this kernel again."""
         settings = {}
-        for name, argument in _arguments(type(self)).items():
+        for name, argument in self._arguments().items():
             if argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
                 continue
             if not hasattr(self, name):

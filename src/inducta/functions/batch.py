@@ -85,8 +85,8 @@ def mismatched_errors(
     for row, some in _groups(rows[slow]):
         truths = [gps[model] for model in models[slow[some]]]
         width, nodes = _rule(inputs, [*truths, *learners], rough)
-        rule = inputs.quadrature(designs[row], width, gauss_legendre(nodes))
-        out[:, slow[some]] = errors_of_learners(truths, learners, designs[row], *rule)
+        points = inputs.quadrature(designs[row], width, gauss_legendre(nodes))
+        out[:, slow[some]] = errors_of_learners(truths, learners, designs[row], *points)
 
     def run(jobs: Indices, places: Indices, *rule: Any) -> None:
         for order, some in _groups(orders[models[jobs]]):

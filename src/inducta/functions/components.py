@@ -7,7 +7,7 @@ Matérn factor lets each weight drift along x. Without one, the weight is a proc
 from __future__ import annotations
 
 import math
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -39,16 +39,6 @@ class Component(NamedTuple):
     def processes(self) -> int:
         return math.prod(map(_count, self.factors))
 
-    def basis(self, x: Array) -> Any:
-        """The functions at `x`, one a column, with the standard deviation of the processes."""
-
-        def times(a: Array, b: Array) -> Array:
-            return (a[:, :, None] * b[:, None]).reshape(len(x), -1)
-
-        if not self.factors:
-            return math.sqrt(self.variance)
-        return math.sqrt(self.variance) * reduce(times, (_basis(f, x) for f in self.factors))
-
     def largest_variance(self, x: Array) -> float:
         """A bound on this component's variance over the range of `x`."""
         centers = [factor.center for factor in self.factors if type(factor) is Linear]
@@ -61,7 +51,7 @@ def states(parts: list[Component]) -> int:
 
 
 def components(kernel: Any) -> list[Component] | None:
-    """The kernel's components, or None if it has no such form of a bearable size."""
+    """The kernel's components, those that drift first; None if it has none of a bearable size."""
     kind = type(kernel)
     if order := markov_order(kernel):
         return [Component(order, kernel.length_scale, kernel.variance)]
@@ -82,7 +72,9 @@ def components(kernel: Any) -> list[Component] | None:
         found = [_multiply(choice) for choice in product(*parts)]
     else:
         return None
-    return None if None in found or states(found) > _MOST_STATES else found
+    if None in found or states(found) > _MOST_STATES:
+        return None
+    return sorted(found, key=lambda part: part.length_scale == math.inf)
 
 
 def _multiply(parts: tuple[Component, ...]) -> Component | None:
@@ -96,7 +88,7 @@ def _multiply(parts: tuple[Component, ...]) -> Component | None:
 
 
 @lru_cache(maxsize=64)
-def _harmonics(length_scale: float) -> Array:
+def harmonics(length_scale: float) -> Array:
     """Each harmonic's share of a periodic kernel's variance, from the 0th, down to rounding."""
     angles = np.linspace(0, np.pi, 1024, endpoint=False)
     shares = np.fft.rfft(np.exp(-2 * (np.sin(angles) / length_scale) ** 2)).real / 512
@@ -106,17 +98,5 @@ def _harmonics(length_scale: float) -> Array:
 
 def _count(factor: Any) -> int:
     if type(factor) is Periodic:
-        return 2 * len(_harmonics(factor.length_scale)) - 1
+        return 2 * len(harmonics(factor.length_scale)) - 1
     return 2 if type(factor) is Cosine else 1
-
-
-def _basis(factor: Any, x: Array) -> Array:
-    if type(factor) is Linear:
-        return (x - factor.center)[:, None]
-    turns = (x - x[:1]) / factor.period  # Any origin will do, and a near one keeps more digits.
-    wave = np.exp(2j * np.pi * (turns - np.rint(turns)))[:, None]
-    if type(factor) is Cosine:
-        return wave.view(float)
-    heights = np.sqrt(_harmonics(factor.length_scale))
-    waves = np.cumprod(np.broadcast_to(wave, (len(x), len(heights) - 1)), axis=1) * heights[1:]
-    return np.column_stack([np.full(len(x), heights[0]), waves.view(float)])

@@ -163,7 +163,7 @@ def maximize_likelihood(
     """
     precision = np.zeros((len(start), len(start))) if prior_precision is None else prior_precision
 
-    def objective(point: Array) -> tuple[float, Any, DenseLikelihood]:
+    def objective(point: Array) -> tuple[Any, Any, DenseLikelihood]:
         matrix, derivatives = covariance(point)
         fit, offset = DenseLikelihood(cholesky(matrix), y, mean), point - prior_mean
 

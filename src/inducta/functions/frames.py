@@ -27,5 +27,5 @@ def named_points(name: str, x: ArrayLike, columns: Columns) -> Array:
                     f"{name} needs one column named {column!r}, and its columns are "
                     f"{', '.join(map(str, given))}. Rename them, or pass an array."
                 )
-        x = x[list(columns)]  # type: ignore[index, call-overload, assignment]
+        x = x[list(columns)]  # type: ignore[index, call-overload]
     return checks.points(name, x)

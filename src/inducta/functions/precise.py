@@ -29,7 +29,7 @@ from inducta.functions.kernels import (
 _DIGITS = (45, 100, 200, 400)
 _MOST_SECONDS = 20
 
-_decimals = np.frompyfunc(Decimal, 1, 1)
+_decimals: Any = np.frompyfunc(Decimal, 1, 1)
 
 
 def rounding_error(remedy: str = "") -> InputError:
@@ -50,7 +50,7 @@ def supports(kernel: Any) -> bool:
     if type(kernel) in (Sum, Product):
         return all(map(supports, kernel.parts))
     if type(kernel) is Matern:
-        return kernel.order is not None
+        return kernel.nu % 1 == 0.5
     return type(kernel) in (Constant, Cosine, Linear, Periodic, SpectralMixture, SquaredExponential)
 
 
@@ -120,6 +120,7 @@ def _whiten(root: Any, right: Any) -> Any:
 def _covariance(kernel: Any, a: Any, b: Any) -> Any:
     """`kernel.between` on arrays of decimals."""
     kind = type(kernel)
+    shape: Any
     if kind in (Sum, Product):
         parts = [_covariance(part, a, b) for part in kernel.parts]
         return sum(parts) if kind is Sum else math.prod(parts)

@@ -60,11 +60,11 @@ def long_sum(kernel: Kernel, x: Array, size: int) -> list[Component] | None:
 
 def solver(kernel: Kernel, noise_variance: Any, x: Array, size: int | None = None) -> Solver:
     """The solver for `x`, or for `size` points like it. The noise is one variance, or one each."""
-    if x.ndim == 1 and markov_order(kernel):
+    matern: Any = kernel
+    if x.ndim == 1 and (order := markov_order(kernel)):
         from inducta.functions.statespace.solver import StateSpace
 
-        ((order, length_scale, variance, _),) = components(kernel) or ()
-        return StateSpace(order, length_scale, variance, noise_variance)
+        return StateSpace(order, matern.length_scale, matern.variance, noise_variance)
     if parts := long_sum(kernel, x, len(x) if size is None else size):
         from inducta.functions.statespace.sums import StateSpaceSum
 

@@ -78,7 +78,7 @@ def likelihood_terms(
     out = np.empty((len(stops), len(rates) // WIDTH, 6, WIDTH))
     loops.likelihoods((0.0,) * order, x, y, weights, stops, rates, fill_lanes(ratios), out)
     rows = out.transpose(2, 0, 1, 3).reshape(6, len(stops), -1)[..., : scales.size]
-    rows = rows.reshape(6, *np.shape(ends), *scales.shape)
+    rows = rows.reshape(6, *(() if ends is None else stops.shape), *scales.shape)
     return LikelihoodTerms(_log(rows[0], rows[1]), *rows[3:])
 
 

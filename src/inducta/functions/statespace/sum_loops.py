@@ -2,7 +2,8 @@
 
 The state lists each process's own state, as in `kalman`. So the transition A is block diagonal,
 with three bands: a[k, s] = A[s, s + k]. Arrays over the state end in two zeros, for the bands to
-reach into. The covariance P is kept whole, so these loops need some noise.
+reach into. Only the first `moving` states have bands; the rest stand still. The covariance P
+is kept whole, so these loops need some noise.
 
 A `layout` has a column for each state: its component, its process's first state, and its place in
 that process. `firsts` lists the first states, which `h` weighs. No loop checks its input.
@@ -16,18 +17,24 @@ from numba.extending import register_jitable
 
 from inducta.compiled import compiled
 from inducta.functions.statespace import kalman
-from inducta.functions.statespace.backend import frexp, load, traced
+from inducta.functions.statespace.backend import frexp, load, polynomial, traced
 
 
 @register_jitable(_nrt=False, forceinline=True)
 def _propagate(matrix: Any, a: Any, row: Any) -> None:
     """A M Aᵀ, in place."""
-    size = a.shape[1]
+    size, moving = len(row) - 2, a.shape[1]
     for i in range(size):
-        a0, a1, a2 = a[0, i], a[1, i], a[2, i]
-        for j in range(size):
-            row[j] = a0 * matrix[i, j] + a1 * matrix[i + 1, j] + a2 * matrix[i + 2, j]
-        for j in range(size):
+        if i < moving:
+            a0, a1, a2 = a[0, i], a[1, i], a[2, i]
+            for j in range(size):
+                row[j] = a0 * matrix[i, j] + a1 * matrix[i + 1, j] + a2 * matrix[i + 2, j]
+            for j in range(size):
+                matrix[i, j] = row[j]
+        else:
+            for j in range(moving):
+                row[j] = matrix[i, j]
+        for j in range(moving):
             matrix[i, j] = a[0, j] * row[j] + a[1, j] * row[j + 1] + a[2, j] * row[j + 2]
 
 
@@ -42,7 +49,7 @@ def _move(vector: Any, a: Any) -> None:
 def _predict(covariance: Any, a: Any, q: Any, layout: Any, row: Any) -> None:
     """A P Aᵀ + Q, in place, given each component's block of Q."""
     _propagate(covariance, a, row)
-    for s in range(a.shape[1]):
+    for s in range(layout.shape[1]):
         for k in range(3):
             covariance[s, layout[1, s] + k] += q[layout[0, s], layout[2, s], k]
 
@@ -111,6 +118,7 @@ def _block(shape: Any, gap: Any) -> Any:
 def forward(
     orders: Any,
     rates: Any,
+    moving: int,
     layout: Any,
     firsts: Any,
     x: Any,
@@ -123,7 +131,7 @@ def forward(
     """At each point: the blocks' transitions, P h, and the variance of f given the earlier data."""
     size = layout.shape[1]
     covariance, row = np.zeros((size + 2, size + 2)), np.zeros(size + 2)
-    a, q = np.zeros((3, size)), np.zeros((len(orders), 3, 3))
+    a, q = np.zeros((3, moving)), np.zeros((len(orders), 3, 3))
     for i in range(len(x)):
         for c in range(len(orders)):
             gap = (x[i] - x[i - 1]) * rates[c] if i else np.inf
@@ -144,11 +152,19 @@ def forward(
 
 @compiled
 def filter_means(
-    layout: Any, firsts: Any, h: Any, moves: Any, gains: Any, precisions: Any, y: Any, out: Any
+    moving: int,
+    layout: Any,
+    firsts: Any,
+    h: Any,
+    moves: Any,
+    gains: Any,
+    precisions: Any,
+    y: Any,
+    out: Any,
 ) -> None:
     """For each row of `y`, the mean of f at each point given the earlier ones."""
     size = layout.shape[1]
-    a, means = np.zeros((3, size)), np.zeros((len(y), size + 2))
+    a, means = np.zeros((3, moving)), np.zeros((len(y), size + 2))
     for i in range(len(h)):
         _bands(moves[i], layout, a)
         weights = h[i]
@@ -167,6 +183,7 @@ def filter_means(
 
 @compiled
 def smooth_means(
+    moving: int,
     layout: Any,
     mirror: Any,
     lasts: Any,
@@ -179,7 +196,7 @@ def smooth_means(
 ) -> None:
     """Turn `filter_means`' result into the means given all the data, and `y` into K⁻¹y."""
     size = layout.shape[1]
-    a, adjoints = np.zeros((3, size)), np.zeros((len(y), size + 2))
+    a, adjoints = np.zeros((3, moving)), np.zeros((len(y), size + 2))
     for i in range(len(h) - 1, -1, -1):
         _bands(moves[i], layout, a)
         for k in range(len(y)):
@@ -196,12 +213,20 @@ def smooth_means(
 
 @compiled
 def smooth_variances(
-    layout: Any, mirror: Any, lasts: Any, h: Any, moves: Any, gains: Any, precisions: Any, out: Any
+    moving: int,
+    layout: Any,
+    mirror: Any,
+    lasts: Any,
+    h: Any,
+    moves: Any,
+    gains: Any,
+    precisions: Any,
+    out: Any,
 ) -> None:
     """gᵀN g at each point, with g = P h: what the later data take from the variance of f."""
     size = layout.shape[1]
     information, row = np.zeros((size + 2, size + 2)), np.zeros(size + 2)
-    a, product, weights = np.zeros((3, size)), np.zeros(size), np.zeros(size)
+    a, product, weights = np.zeros((3, moving)), np.zeros(size), np.zeros(size)
     for i in range(len(h) - 1, -1, -1):
         for t in range(size):
             product[t] = 0.0
@@ -225,6 +250,22 @@ def smooth_variances(
                     information[s, t] += left * product[t] + right * weights[t]
         _bands(moves[i], layout, a)
         _propagate(information, a, row)
+
+
+@compiled
+def waves(x: Any, period: float, cosines: Any, sines: Any) -> None:
+    """cos and sin of 2π(x − x₀)/period. Any origin will do, and a near one keeps more digits."""
+    origin = x[0] if len(x) else 0.0
+    for i in range(len(x)):
+        turns = (x[i] - origin) / period
+        cosines[i], sines[i] = _wave(turns - np.rint(turns))
+
+
+@traced
+def _wave(turns: Any) -> Any:
+    """By Taylor's series, which takes a quarter of the C library's time."""
+    terms = [(-1) ** (k // 2) * (2 * math.pi) ** k / math.factorial(k) for k in range(30)]
+    return polynomial(turns * turns, terms[::2]), turns * polynomial(turns * turns, terms[1::2])
 
 
 def _layout_from(shape: Any) -> tuple[list[int], Any, Any]:

@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from inducta.checks import Array
 from inducta.errors import InputError
 from inducta.functions.cholesky import blocks
-from inducta.functions.components import Component, states
+from inducta.functions.components import Component, harmonics, states
 from inducta.functions.dense import ENOUGH_NOISE, Dense, Factored, check_size, choose_greedily
+from inducta.functions.kernels import Linear, Periodic
 from inducta.functions.likelihood import log_density
 from inducta.functions.solvers import SumSolver
 from inducta.functions.statespace import sum_loops
@@ -24,16 +25,35 @@ _UNROLLED = 8  # Up to this many states, the likelihood is compiled for the kern
 _MOST_FLOATS = 4 * 10**8
 
 
+def _factor_basis(factor: Any, x: Array) -> Array:
+    """A trend's or a cycle's basis functions at `x`, one a row."""
+    if type(factor) is Linear:
+        return (x - factor.center)[None]
+    wave = np.empty((2, len(x)))
+    sum_loops.waves(x, factor.period, *wave)
+    if type(factor) is not Periodic:
+        return wave
+    heights = np.sqrt(harmonics(factor.length_scale))[:, None]
+    waves = heights * np.vander(wave[0] + 1j * wave[1], len(heights), increasing=True).T
+    return np.concatenate([waves.real, waves.imag[1:]])
+
+
 def _basis(parts: list[Component], x: Array) -> Array:
+    """h: what each process is multiplied by at each point."""
     if len(x) * states(parts) > _MOST_FLOATS:
         raise InputError(
             f"This kernel takes at most {_MOST_FLOATS // states(parts):,} points, not {len(x):,}. "
             "Use fewer, or Cosine in place of Periodic."
         )
-    h, done = np.empty((len(x), sum(part.processes for part in parts))), 0
+    functions: list[Any] = []
     for part in parts:
-        h[:, done : done + part.processes] = part.basis(x)
-        done += part.processes
+        products: list[Any] = [math.sqrt(part.variance)]
+        for factor in part.factors:
+            products = [one * other for other in _factor_basis(factor, x) for one in products]
+        functions += products
+    h = np.empty((len(x), len(functions)))
+    for column, function in zip(h.T, functions, strict=True):
+        column[:] = function
     return h
 
 
@@ -53,7 +73,8 @@ class Filtered:
             np.empty((len(x), len(parts), 3)),
             np.empty((len(x), layout.shape[1])),
         )
-        model = np.array(orders), rates, layout, self.firsts
+        self.moving = states([part for part in parts if part.length_scale < math.inf])
+        model = np.array(orders), rates, self.moving, layout, self.firsts
         sum_loops.forward(*model, x, self.h, noises, self.moves, self.gains, self.variances)
         with np.errstate(divide="ignore"):
             self.precisions = 1 / (self.variances + noises)
@@ -65,12 +86,12 @@ class Filtered:
 
     @property
     def _mirrored(self) -> tuple[Any, ...]:
-        return self.layout, self.mirror, self.mirror[self.firsts], *self._records
+        return self.moving, self.layout, self.mirror, self.mirror[self.firsts], *self._records
 
     def forecasts(self, y: Array) -> Array:
         """For each row of `y`, the mean of f at each point given the earlier ones."""
         means = np.empty_like(y)
-        sum_loops.filter_means(self.layout, self.firsts, *self._records, y, means)
+        sum_loops.filter_means(self.moving, self.layout, self.firsts, *self._records, y, means)
         return means
 
     def smooth(self, y: Array) -> tuple[Array, Array]:
@@ -179,7 +200,7 @@ class SumSmoother:
     order: Any
     misfit = 0.0
 
-    def _merge(self, x_new: Array) -> tuple[Array, Array, NDArray[np.intp], NDArray[np.bool_]]:
+    def _merge(self, x_new: Array) -> tuple[Array, Array, Any, NDArray[np.bool_]]:
         """All points in order, their noises, the place of each new one, and which are data."""
         order = sorting(x_new)
         places = np.searchsorted(self.x, x_new[order], side="right")
