@@ -58,6 +58,15 @@ def test_clusters_match_120_digits(kernel, order, x, noise):
     assert error == pytest.approx(exact.mean(), abs=1e-6)
 
 
+def test_five_points_almost_on_top_of_each_other():
+    x = [0.1, 0.2, *(2.7 + np.cumsum([0, 6e-12, 9e-12, 2e-11, 2e-11]))]
+    tests, gp = np.array([1.5, 2.5, 3, 4]), GP(Matern(3))
+    exact = plain.exact(3, 0, x, np.zeros(7), tests)[1]
+    assert_allclose(gp.condition(x, np.zeros(7)).predict(tests)[1], exact, atol=1e-6)
+    error = generalization_error(gp, x, inputs=Empirical(tests))
+    assert error == pytest.approx(exact.mean(), abs=1e-6)
+
+
 def test_a_fine_grid_extrapolates_and_the_mean_is_flagged():
     x, tests = np.linspace(0, 4, 25), [-3, -1, 2.1, 7]
     with pytest.warns(RoundingWarning, match="variance is exact"):

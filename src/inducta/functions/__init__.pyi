@@ -22,7 +22,6 @@ from .evaluation.result import Predictability as Predictability
 from .evaluation.result import Ranking as Ranking
 from .fitting import fit_gp as fit_gp
 from .gp import GP as GP
-from .gp import Posterior as Posterior
 from .kernels import Constant as Constant
 from .kernels import Cosine as Cosine
 from .kernels import Linear as Linear
@@ -30,6 +29,7 @@ from .kernels import Matern as Matern
 from .kernels import Periodic as Periodic
 from .kernels import SpectralMixture as SpectralMixture
 from .kernels import SquaredExponential as SquaredExponential
+from .posterior import Posterior as Posterior
 from .regression.estimator import Regressor as Regressor
 from .regression.predictor import Predictor as Predictor
 from .regression.predictor import fit_predictor as fit_predictor

@@ -19,9 +19,10 @@ from inducta.functions.cholesky import DenseLikelihood, cholesky
 from inducta.functions.components import components, markov_order
 from inducta.functions.dense import Dense
 from inducta.functions.frames import column_names
-from inducta.functions.gp import GP, per_point
+from inducta.functions.gp import GP
 from inducta.functions.kernels import Matern, Periodic
 from inducta.functions.likelihood import Profile
+from inducta.functions.posterior import per_point
 from inducta.functions.solvers import long_sum, solver
 from inducta.threads import one_thread
 
@@ -163,7 +164,7 @@ def maximize_likelihood(
     """
     precision = np.zeros((len(start), len(start))) if prior_precision is None else prior_precision
 
-    def objective(point: Array) -> tuple[Any, Any, DenseLikelihood]:
+    def objective(point: Array) -> tuple[float, Any, DenseLikelihood]:
         matrix, derivatives = covariance(point)
         fit, offset = DenseLikelihood(cholesky(matrix), y, mean), point - prior_mean
 
@@ -171,7 +172,7 @@ def maximize_likelihood(
             gradient, information = fit.score(*derivatives(fit.inverse, fit.alpha))
             return gradient - precision @ offset, information + precision
 
-        return fit.log_likelihood - offset @ precision @ offset / 2, score, fit
+        return float(fit.log_likelihood - offset @ precision @ offset / 2), score, fit
 
     return newton.ascend(objective, start, tolerance=tolerance, longest_step=longest_step)
 

@@ -10,7 +10,8 @@ from inducta.checks import Array
 from inducta.errors import InputError
 from inducta.functions.cholesky import blocks, whiten
 from inducta.functions.dense import TOLERANCE, Dense
-from inducta.functions.gp import GP, mean_at
+from inducta.functions.gp import GP
+from inducta.functions.posterior import mean_at
 
 
 def _offset(gp: GP, learner: GP, x: Array) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from inducta.checks import Array
 from inducta.functions.dense import ENOUGH_NOISE, check_size, first_best, warn_of_mean
 from inducta.functions.likelihood import LikelihoodTerms, log_density
-from inducta.functions.precise import same_to_rounding
+from inducta.functions.precise import rounding_error, same_to_rounding
 from inducta.functions.statespace import loops
 from inducta.functions.statespace.backend import WIDTH
 from inducta.functions.statespace.kalman import LEAST_PIVOT, ZERO_PIVOT
@@ -93,6 +93,22 @@ def _merge_repeats(x: Array, length_scale: float) -> Array:
     if not same.any():
         return x
     return x[np.maximum.accumulate(np.arange(len(x)) * np.append(True, ~same))]
+
+
+def _spread(x: Array, length_scale: float) -> Array:
+    """Sorted noise-free inputs, with distinct ones pushed at least 10⁻⁸ length scales apart.
+
+    They reveal the same derivatives, so variances move by about that much. Closer than that,
+    several in a row would cancel the filter's digits.
+    """
+    gaps, least = np.diff(x), 1e-8 * length_scale
+    if not ((gaps > 0) & (gaps < least)).any():
+        return x
+    room = least * np.append(0, np.cumsum(gaps > 0))
+    pushes = np.maximum.accumulate(x - room) - (x - room)
+    if pushes.max() > 25 * least:
+        raise rounding_error()
+    return x + pushes
 
 
 def unsort(values: Array, order: Any) -> Array:
@@ -180,7 +196,8 @@ class StateSpace:
         (noise,) = self.noise_ratios()
         if noise < ENOUGH_NOISE and len(designs) == 1:  # Random designs have no such repeats.
             order = sorting(designs[0])
-            designs = unsort(_merge_repeats(designs[0][order], self.length_scale), order)[None]
+            x = _merge_repeats(designs[0][order], self.length_scale)
+            designs = unsort(x if noise else _spread(x, self.length_scale), order)[None]
         x, lanes = np.concatenate([designs, probes], axis=1), fill_lanes(sizes)
         out = np.empty((len(x), len(lanes)))
         order = np.argsort(x, axis=1, kind="stable" if len(x) == 1 else None)
@@ -229,6 +246,12 @@ class Smoother:
         loops.forward(self.model.shape, x, y, self.model.rate, noises, least, records)
         return records, np.isnan(y)
 
+    def _filter_exactly(self, x_new: Array) -> tuple[Array, NDArray[np.bool_]]:
+        """`_filter` for variances alone, which ignore no point."""
+        x, exact = self.x.copy(), np.broadcast_to(self.noises == 0, len(self.x))
+        x[exact] = _spread(x[exact], self.model.length_scale)
+        return replace(self, x=np.maximum.accumulate(x))._filter(x_new, ZERO_PIVOT)
+
     def _smooth(self, records: Array, wanted: NDArray[np.bool_], first: int) -> Array:
         out = np.empty((2, np.count_nonzero(wanted)))
         loops.smooth(self.model.shape, records, wanted, first, out)
@@ -252,7 +275,7 @@ class Smoother:
         records, new = self._filter(x_new[order])
         mean, variance = self._smooth(records, new, 0)
         if self._lacks_noise and not records[~new, -2].all():  # The mean ignored a point.
-            exact = self._smooth(*self._filter(x_new[order], ZERO_PIVOT), 0)[1]
+            exact = self._smooth(*self._filter_exactly(x_new[order]), 0)[1]
             warn_of_mean(exact, variance, 1.0)
             variance = exact
         return unsort(mean, order), self.model.variance * unsort(variance, order)
@@ -261,7 +284,7 @@ class Smoother:
         check_size(len(x_new))
         order, count, d = np.argsort(x_new), len(x_new), self.model.order
         links = np.empty((count, d * d + d + 1))
-        loops.covariance_links(self.model.shape, *self._filter(x_new[order], ZERO_PIVOT), links)
+        loops.covariance_links(self.model.shape, *self._filter_exactly(x_new[order]), links)
         matrix, carried = np.empty((count, count)), np.zeros((d, count))
         for j, link in zip(range(count - 1, -1, -1), links, strict=True):
             carried[:, j + 1 :] = link[: d * d].reshape(d, d) @ carried[:, j + 1 :]
