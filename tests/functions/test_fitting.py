@@ -61,4 +61,4 @@ def test_refusals():
     with pytest.raises(InputError, match="Too few rows"):
         functions.fit_gp([1, 2], [1, 2])
     with pytest.raises(InputError, match="at most 10,000"):
-        functions.fit_gp(*wave(10_001), functions.Periodic())
+        functions.fit_gp(*wave(10_001), functions.SquaredExponential())
