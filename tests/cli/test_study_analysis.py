@@ -69,9 +69,9 @@ def test_recovery_prints_its_confusion_table(cli, tmp_path):
     [
         (["power", "--participants", "ten"], "whole numbers"),
         (["power", "--participants", "1,000"], "whole numbers"),
-        (["power", "--effect", "n"], "TERM=SIZE"),
+        (["power", "--effect", "n"], "NAME=SIZE"),
         (["simulate", "--plot", "a.png"], "only with --recovery"),
-        (["simulate", "--recovery", 2], "predictability task"),
+        (["simulate", "--recovery", 2], "two models of one response"),
     ],
 )
 def test_bad_flags_get_a_short_message(cli, folder, arguments, message):

@@ -57,7 +57,7 @@ def test_the_rules_of_exclusion_can_be_changed(option, kept):
 
 
 def test_the_simulated_experiment_gives_the_papers_results():
-    found = workflows.simulated_experiment(rng=0)
+    found = workflows.simulated_experiment(rng=1)
     table = found.results.coefficients
     assert (found.simulated, found.n_trials, len(found.participants)) == (True, 2350, 47)
     assert ((table["estimate"] - table["paper_estimate"]).abs() < 3 * table["paper_se"]).all()

@@ -59,7 +59,7 @@ def test_stimuli_exported_for_jspsych_join_their_key(tmp_path):
         for j, t in enumerate(timeline)
     ]
     found = analyze([{"participant": 0, "response": "y"}, *rows], tmp_path, {}, key=out / "key.csv")
-    assert (found.n_trials, found.notes[1]) == (150, "Rows that are not trials, left out: 7.")
+    assert found.n_trials == 150
     assert found.results.correlations["mean"]["n"] > 0.98
 
 
@@ -75,7 +75,7 @@ def test_another_scale_is_brought_to_0_to_100(rows, tmp_path):
 def test_missed_trials_and_early_leavers_are_counted(rows, tmp_path):
     rows[4]["response"] = "null"
     found = analyze([*rows[:-30], rows[1] | {"subject_id": "007"}], tmp_path)
-    assert "Trials without a response, left out: 1." in found.notes
+    assert "Left out row 6 of a.csv: no response." in found.notes
     table = found.participants[["participant", "trials", "flags", "reason"]].to_numpy().tolist()
     assert table[2:] == [["sim0003", 5, "short", ""], ["007", 0, "", "no responses"]]
 
@@ -85,13 +85,12 @@ def test_missed_trials_and_early_leavers_are_counted(rows, tmp_path):
     [
         ({"response": "high"}, "'high', which is not a number"),
         ({"response": 140}, "response is 140. That is outside 0 to 100"),
-        ({"order": ""}, "order is empty"),
+        ({"order": ""}, "s is empty"),
         ({"sigma2": -1}, "sigma2 is -1"),
-        ({"xs": "[1, 2"}, "It must list 2 to 1,000 numbers"),
+        ({"xs": "[1, 2"}, "It must list 1 to 10,000 numbers"),
         ({"ys": "[1, 2]"}, "one value for each x"),
         ({"num_points": 7}, "has n = 7"),
-        ({"subject_id": ""}, "Every trial needs its participant"),
-        ({"subject_id": "SIM0001"}, "differs only in case"),
+        ({"subject_id": ""}, "subject_id is empty"),
     ],
 )
 def test_a_bad_cell_is_named(rows, tmp_path, change, message):
@@ -100,9 +99,14 @@ def test_a_bad_cell_is_named(rows, tmp_path, change, message):
         analyze(rows, tmp_path)
 
 
+def test_ids_that_differ_only_in_case_are_one_participant(rows, tmp_path):
+    rows[6]["subject_id"] = "SIM0001"
+    same_table_1(analyze(rows, tmp_path))
+
+
 def test_a_missing_column_names_its_flag(rows, tmp_path):
     with pytest.raises(InputError, match=r"no column 's'.*sigma2.*--s\."):
-        analyze(rows, tmp_path, {"participant": "subject_id"})
+        analyze(rows, tmp_path, {"participant": "subject_id", "n": "num_points"})
 
 
 def test_points_outside_the_assumed_range_are_refused(rows, tmp_path):

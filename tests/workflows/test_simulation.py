@@ -57,7 +57,7 @@ def test_the_prediction_analysis_tells_learners_from_guessers(account, outcome):
         ("predictability", {"account": "human"}, "Choose from: table-1"),
         ("predictability", {"participants": 10**6}, "limit of 250,000"),
         ("predictability", {"participants": 0}, "participants must be"),
-        ("numbers", {"effects": {"n": 1}}, "predictability task only"),
+        ("numbers", {"effects": {"n": 1}}, "Choose from: lapse"),
     ],
 )
 def test_bad_requests_are_refused(task, options, message):

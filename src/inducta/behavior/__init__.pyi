@@ -1,8 +1,12 @@
 from .choices.fit import ChoiceFit as ChoiceFit
 from .choices.fit import fit_choices as fit_choices
+from .columns import Column as Column
 from .displays import Process as Process
 from .drawings.fit import DrawingFit as DrawingFit
 from .drawings.fit import fit_drawings as fit_drawings
+from .findings import Findings as Findings
+from .fitting import Fitting as Fitting
+from .fitting import ModelFit as ModelFit
 from .numbers.analysis import ProfileAnalysis as ProfileAnalysis
 from .numbers.analysis import analyze_profiles as analyze_profiles
 from .numbers.answers import NumberAnswers as NumberAnswers
@@ -12,6 +16,9 @@ from .numbers.model import NumberModel as NumberModel
 from .numbers.model import human_numbers as human_numbers
 from .numbers.scoring import NumberScores as NumberScores
 from .numbers.scoring import cross_validate_numbers as cross_validate_numbers
+from .paradigm import Paradigm as Paradigm
+from .paradigm import models as models
+from .population import Population as Population
 from .prediction.analysis import PredictionAnalysis as PredictionAnalysis
 from .prediction.analysis import analyze_predictions as analyze_predictions
 from .ratings.analysis import RatingAnalysis as RatingAnalysis

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
@@ -14,15 +12,12 @@ import numpy as np
 import pandas as pd
 
 from inducta import functions
+from inducta.behavior.columns import cells, name_of
 from inducta.errors import InputError
 from inducta.functions import GP, Kernel
 from inducta.functions.densities import DEFAULT_INPUTS, Continuous
 
 _POINTS_DRAWN = 400_000
-_ROUNDING = (
-    "For some very smooth functions without noise, the model's error is only an upper bound: "
-    "their points teach more than rounding can show."
-)
 
 
 @dataclass(frozen=True)
@@ -46,53 +41,24 @@ class Process:
 
 @dataclass(frozen=True, eq=False)
 class Displays:
-    """For each trial: the generating GP, the sorted inputs, and the outputs if they are known.
-
-    `notes` gathers what a reader should know of the errors computed so far.
-    """
+    """For each trial: the generating GP, the sorted inputs, and the outputs if they are known."""
 
     gps: Sequence[GP]
     x: Sequence[np.ndarray]
     y: Sequence[np.ndarray] | None
     inputs: Continuous
-    notes: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(
-        cls,
-        trials: pd.DataFrame,
-        points: pd.DataFrame | None,
-        process: Process,
-        keys: Sequence[str] = ("participant", "trial"),
-    ) -> Displays:
-        """From columns `n`, `noise` and `s` or `kernel`, and points that share the `keys`.
-
-        Without points, the inputs are equidistant unless a column `inputs` says otherwise.
-        """
-        gp = cache(lambda name, noise: GP(process.kernel(name), noise_variance=noise))
-        gps = list(map(gp, trials["kernel" if "kernel" in trials else "s"], trials["noise"]))
-        if points is not None:
-            return cls(gps, *_gather(trials, points, list(keys)), process.inputs)
-        designs = list(trials.get("inputs", ["equidistant"] * len(trials)))
-        if "random" in designs:
-            raise InputError("Random inputs differ on every trial, so the points shown are needed.")
-
-        @cache
-        def place(gp: GP, n: float, design: str) -> np.ndarray:
-            x = functions.design_inputs(gp, int(n), design=design, inputs=process.inputs)
-            return np.sort(x)
-
-        return cls(gps, list(map(place, gps, trials["n"], designs)), None, process.inputs)
+    def of(cls, trials: pd.DataFrame, prefix: str = "") -> Displays:
+        """The functions in a table of trials, which share one input density."""
+        if f"{prefix}gp" not in trials:
+            trials = with_process(trials, Process(), prefix)
+        gps, x = (trials[prefix + name].tolist() for name in ("gp", "x"))
+        y = trials[f"{prefix}y"].tolist() if f"{prefix}y" in trials else None
+        return cls(gps, x, y, trials["density"].iloc[0])
 
     def __len__(self) -> int:
         return len(self.gps)
-
-    def where(self, keep: np.ndarray, other: Displays) -> Displays:
-        """Each trial from these displays where `keep` is true, and else from the other's."""
-        sources = list(enumerate(self if own else other for own in keep))
-        y = self.y and other.y and [source.y[i] for i, source in sources if source.y]
-        gps, x = [source.gps[i] for i, source in sources], [source.x[i] for i, source in sources]
-        return Displays(gps, x, y, self.inputs)
 
     def by_inputs(self) -> Iterator[tuple[np.ndarray, list[int]]]:
         """Each distinct set of inputs, with the trials that showed it."""
@@ -118,11 +84,25 @@ class Displays:
     def eq6(self) -> np.ndarray:
         """The error given the inputs shown."""
         errors = np.empty(len(self))
-        with self._noting_rounding():
-            for x, rows in self.by_inputs():
-                for gp, same in self.by_gp(rows).items():
-                    errors[same] = functions.generalization_error(gp, x, inputs=self.inputs)
+        for x, rows in self.by_inputs():
+            for gp, same in self.by_gp(rows).items():
+                errors[same] = functions.generalization_error(gp, x, inputs=self.inputs)
         return errors
+
+    def forecast(self, targets: np.ndarray) -> dict[str, np.ndarray]:
+        """At each trial's target: the posterior `mean` and `sd`, and the `prior` variance.
+
+        The mean is NaN if the outputs are unknown.
+        """
+        mean, variance, prior = np.empty((3, len(self)))
+        for x, rows in self.by_inputs():
+            for gp, same in self.by_gp(rows).items():
+                prior[same] = gp.kernel.diagonal(targets[same])
+                for i in same:
+                    y = self.y[i] if self.y else np.zeros(len(x))
+                    (mean[i],), (variance[i],) = gp.condition(x, y).predict(targets[[i]])
+        known = mean if self.y else np.full(len(self), np.nan)
+        return {"mean": known, "sd": np.sqrt(variance.clip(0)), "prior": prior}
 
     def eq7(self, rng: np.random.Generator) -> np.ndarray:
         """The error expected of as many inputs drawn at random."""
@@ -139,42 +119,65 @@ class Displays:
         errors = np.empty(len(self))
         for gp, rows in self.by_gp().items():
             sizes, back = np.unique([len(self.x[i]) for i in rows], return_inverse=True)
-            with self._noting_rounding():
-                curve = functions.learning_curve(gp, sizes, inputs=self.inputs, **options)
+            curve = functions.learning_curve(gp, sizes, inputs=self.inputs, **options)
             errors[rows] = curve["error"].to_numpy()[back]
         return errors
 
-    @contextmanager
-    def _noting_rounding(self) -> Iterator[None]:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", functions.RoundingWarning)
-            yield
-        for warning in caught:
-            rounding = issubclass(warning.category, functions.RoundingWarning)
-            self.notes.add(_ROUNDING if rounding else str(warning.message))
+
+def with_process(trials: pd.DataFrame, process: Process, prefix: str = "") -> pd.DataFrame:
+    """Add the `gp` and the input `density`, from columns `n`, `noise` and `s` or `kernel`.
+
+    The points `x` and `y` are put in order. Without them, the inputs are equidistant unless a
+    column `inputs` says otherwise.
+    """
+    own = {name.removeprefix(prefix): trials[name] for name in trials if name.startswith(prefix)}
+    gp = cache(lambda name, noise: GP(process.kernel(name), noise_variance=noise))
+    gps = list(map(gp, own["kernel" if "kernel" in own else "s"], own["noise"]))
+    added: dict[str, list] = {"gp": gps}
+    if "y" in own:
+        added["x"], added["y"] = _in_order(trials, own["n"], own["x"], own["y"])
+    else:
+        designs = list(own.get("inputs", ["equidistant"] * len(trials)))
+        if "random" in designs:
+            raise InputError("Random inputs differ on every trial, so the points shown are needed.")
+
+        @cache
+        def place(gp: GP, n: float, design: str) -> np.ndarray:
+            x = functions.design_inputs(gp, int(n), design=design, inputs=process.inputs)
+            return np.sort(x)
+
+        added["x"] = list(map(place, gps, own["n"], designs))
+    columns = {prefix + name: cells(values) for name, values in added.items()}
+    return trials.assign(**columns, density=cells([process.inputs] * len(trials)))
 
 
-def _gather(
-    trials: pd.DataFrame, points: pd.DataFrame, keys: list[str]
-) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """Each trial's points in the order of x. Points of other trials are left aside."""
-    index = pd.MultiIndex.from_frame(trials[keys])
-    if not index.is_unique:
-        raise InputError(f"{_name(keys, index[index.duplicated()][0])} has more than one row.")
-    owner = index.get_indexer(pd.MultiIndex.from_frame(points[keys]))
-    x, y = (points[name].to_numpy(float)[owner >= 0] for name in "xy")
-    owner = owner[owner >= 0]
-    counts = np.bincount(owner, np.isfinite(x + y), len(index)).astype(int)
-    wrong = (counts != trials["n"].to_numpy()) | (counts != np.bincount(owner, None, len(index)))
-    for i in np.flatnonzero(wrong)[:1]:
+def per_trial(
+    trials: pd.DataFrame, compute: Callable[[Displays], Mapping[str, Any]], prefix: str = ""
+) -> dict[str, np.ndarray]:
+    """The columns that `compute` gives, where conditions or blocks may differ in input density."""
+    if "density" not in trials:
+        return dict(compute(Displays.of(trials, prefix)))
+    codes, densities = pd.factorize(trials["density"])
+    groups = [np.flatnonzero(codes == code) for code in range(len(densities))]
+    parts = [compute(Displays.of(trials.iloc[rows], prefix)) for rows in groups]
+    back = np.argsort(np.concatenate(groups))
+    columns = zip(*(part.values() for part in parts), strict=True)
+    return {name: np.concatenate(own)[back] for name, own in zip(parts[0], columns, strict=True)}
+
+
+def _in_order(trials: pd.DataFrame, n: pd.Series, x: pd.Series, y: pd.Series) -> tuple[list, list]:
+    sizes = np.fromiter(map(len, x), int)
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    inputs, outputs = (np.concatenate(column.to_numpy()).astype(float) for column in (x, y))
+    complete = np.bincount(owner, np.isfinite(inputs + outputs), len(sizes)).astype(int)
+    for i in np.flatnonzero((complete != n.to_numpy()) | (complete != sizes))[:1]:
         raise InputError(
-            f"{_name(keys, index[i])} has n = {trials['n'].iloc[i]:g}, but {counts[i]} complete "
+            f"{name_of(trials.iloc[i])} has n = {n.iloc[i]:g}, but {complete[i]} complete "
             "points. Give every point shown, or none."
         )
-    order, ends = np.lexsort((x, owner)), np.cumsum(counts)[:-1]
-    return np.split(x[order], ends), np.split(y[order], ends)
-
-
-def _name(keys: list[str], values: tuple) -> str:
-    text = ", ".join(f"{key} {value}" for key, value in zip(keys, values, strict=True))
-    return text[0].upper() + text[1:]
+    if (np.diff(inputs)[np.diff(owner) == 0] < 0).any():
+        order = np.lexsort((inputs, owner))
+        inputs, outputs = inputs[order], outputs[order]
+    ends = sizes.cumsum().tolist()
+    spans = list(map(slice, [0, *ends], ends))
+    return [inputs[span] for span in spans], [outputs[span] for span in spans]

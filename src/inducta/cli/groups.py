@@ -1,5 +1,6 @@
 """Groups of commands that import a command only when it is called."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -16,15 +17,25 @@ _SETTINGS: dict[str, Any] = {
 
 def group(package: str, names: list[str], *, help: str) -> typer.Typer:
     """The commands `names`, each a module of `package` with a `command` function or an `app`."""
+    return lazy_group(
+        lambda: names,
+        lambda name: import_module(f"{package}.{name}") if name in names else None,
+        help=help,
+    )
+
+
+def lazy_group(
+    names: Callable[[], list[str]], find: Callable[[str], Any], *, help: str
+) -> typer.Typer:
+    """Commands for which `find` gives an object with a `command` function or an `app`, or None."""
 
     class LazyGroup(TyperGroup):
         def list_commands(self, ctx: Any) -> list[str]:
-            return names
+            return names()
 
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
-            if cmd_name not in names:
+            if (module := find(cmd_name)) is None:
                 return None
-            module = import_module(f"{package}.{cmd_name}")
             if hasattr(module, "app"):
                 command: Any = typer.main.get_group(module.app)
             else:

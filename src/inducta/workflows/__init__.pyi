@@ -1,11 +1,13 @@
 from .analysis import Analysis as Analysis
 from .analysis import analyze as analyze
-from .analysis import simulated_experiment as simulated_experiment
+from .checking import check_paradigm as check_paradigm
+from .fitting import fit as fit
 from .planning import Power as Power
 from .planning import power as power
 from .recovery import Recovery as Recovery
 from .recovery import recover_accounts as recover_accounts
 from .replication import Replication as Replication
 from .replication import replicate as replicate
+from .replication import simulated_experiment as simulated_experiment
 from .simulation import Simulation as Simulation
 from .simulation import simulate as simulate

@@ -1,33 +1,42 @@
-"""From responses to results, for any of the three tasks."""
+"""From responses to results, for any paradigm."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from inducta import behavior, study
-from inducta.behavior import PredictionAnalysis, ProfileAnalysis, RatingAnalysis
-from inducta.behavior.ratings import paper
+from inducta import study
+from inducta.behavior.analysis import analyze_task
+from inducta.behavior.conditions import ConditionAnalysis, analyze_conditions
+from inducta.behavior.findings import Findings
+from inducta.behavior.fitting import Fitting
+from inducta.behavior.trials import hidden_factors
 from inducta.checks import Seed
-from inducta.display import Block, Result
+from inducta.display import Block, Verdict
 from inducta.errors import InputError
-from inducta.workflows import screening, simulation, sources
-from inducta.workflows.foreign import read_foreign
-from inducta.workflows.roles import Layout
-from inducta.workflows.simulation import Simulation
+from inducta.workflows import screening, simulation
+from inducta.workflows.foreign import Layout
+from inducta.workflows.loading import load
+from inducta.workflows.sources import Responses
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from inducta.report.page import Section
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Analysis(Result):
-    """A study's results, and who they rest on.
+class Analysis(Findings):
+    """The results of `analyze` or `fit`, and who they rest on.
 
     Attributes:
-        task: predictability, prediction or numbers.
+        task: The paradigm's name.
+        title: The title of its report.
+        lead: What the experiment is, in a sentence or two.
         simulated: Whether the participants are simulated.
         origin: If so, what their responses were drawn from, where that is known.
         participants: Everyone, with `status`, `flags`, `included` and the `reason` if not.
@@ -35,10 +44,13 @@ class Analysis(Result):
         flags: How many carry each flag, among those analysed and those excluded.
         n_trials: The trials analysed.
         notes: How the data were read, in sentences.
-        results: The task's own analysis.
+        results: The paradigm's own findings.
+        conditions: The tests of conditions and blocks, or None if there is only one of each.
     """
 
     task: str
+    title: str
+    lead: str
     simulated: bool
     origin: str
     participants: pd.DataFrame
@@ -46,7 +58,29 @@ class Analysis(Result):
     flags: pd.DataFrame
     n_trials: int
     notes: list[str]
-    results: RatingAnalysis | PredictionAnalysis | ProfileAnalysis
+    results: Any
+    conditions: ConditionAnalysis | None = None
+
+    @classmethod
+    def of(
+        cls, data: Responses, origin: str, results: Findings, conditions: ConditionAnalysis | None
+    ) -> Analysis:
+        """The results, beside what is known of their data."""
+        people = data.participants
+        return cls(
+            task=data.task,
+            title=data.paradigm.title,
+            lead=data.paradigm.lead,
+            simulated=data.simulated,
+            origin=origin,
+            participants=people,
+            exclusions=screening.exclusions(people) if len(people) else pd.DataFrame(),
+            flags=screening.flags(people) if len(people) else pd.DataFrame(),
+            n_trials=len(data.trials),
+            notes=data.notes,
+            results=results,
+            conditions=conditions,
+        )
 
     @property
     def banner(self) -> str:
@@ -56,21 +90,50 @@ class Analysis(Result):
 
     def headcount(self) -> str:
         """Who was analysed, excluded and flagged, in sentences."""
+        if self.participants.empty:
+            return f"Analysed {self.n_trials:,} rows of the {self.task} task."
         included = self.participants["included"]
+        who = "simulated participants" if self.simulated else "participants"
+        excluded = [f"{count:,} {why}" for why, count in self.exclusions.itertuples(index=False)]
         text = (
             f"Analysed {self.n_trials:,} trials of the {self.task} task, from {included.sum():,} "
-            f"of {len(included):,} {'simulated ' * self.simulated}participants."
+            f"of {len(included):,} {who}. Excluded: {', '.join(excluded) or 'none'}."
         )
-        excluded = [f"{count:,} {why}" for why, count in self.exclusions.itertuples(index=False)]
-        flagged = [
-            f"{row.analysed:,} ({row.meaning})" for row in self.flags.itertuples() if row.analysed
-        ]
-        text += f" Excluded: {', '.join(excluded) or 'none'}."
-        return text + bool(flagged) * f" Flagged but kept: {', '.join(flagged)}."
+        flagged = [f"{r.analysed:,} ({r.meaning})" for r in self.flags.itertuples() if r.analysed]
+        return f"{text} Flagged but kept: {', '.join(flagged)}." if flagged else text
 
     def summary(self) -> list[Block]:
-        opening = [self.banner] * self.simulated + [self.headcount()]
-        return [*opening, *self.notes, *self.results.summary()]
+        opening = [self.banner, self.headcount()] if self.simulated else [self.headcount()]
+        return [*opening, *self.notes, *(b for part in self._parts() for b in part.summary())]
+
+    def headlines(self) -> list[str | Verdict]:
+        return [line for part in self._parts() for line in part.headlines()]
+
+    def sections(self) -> list[Section]:
+        from inducta.report.page import Section
+
+        body = [section for part in self._parts() for section in part.sections()]
+        people = screening.section(self.participants, self.exclusions, self.flags)
+        return [
+            Section("Findings", [self.headcount(), *self.headlines()]),
+            *body,
+            *([Section("The data", [*self.notes, *people])] if self.notes or people else []),
+        ]
+
+    def plot(self) -> Figure:
+        """The one figure that says most. That of simulated participants says so."""
+        from inducta.report.style import mark_simulated
+
+        for part in self._parts()[::-1]:
+            if (figure := part.plot()) is not None:
+                return mark_simulated(figure) if self.simulated else figure
+        raise InputError("This analysis has no figure, since its task has no model.")
+
+    def files(self) -> dict[str, str]:
+        return self.results.files()
+
+    def _parts(self) -> list[Findings]:
+        return [self.conditions, self.results] if self.conditions else [self.results]
 
 
 def analyze(
@@ -83,101 +146,57 @@ def analyze(
     where: Mapping[str, str] | None = None,
     key: str | Path | None = None,
     scale: tuple[float, float] | None = None,
-    input_range: tuple[float, float] | None = None,
-    length_scale: float | None = None,
-    sheet: str | None = None,
-    decimal: str | None = None,
     rng: Seed = 0,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    **options: Any,
 ) -> Analysis:
-    """Analyse a study's folder, an export, a `simulate`d cohort, or another tool's table.
+    """Analyse a study's responses as its paradigm does, and test any conditions and blocks.
 
-    Participants who did not finish are left out, and flagged ones are kept, unless the first two
-    options say otherwise. Both kinds are counted.
+    Args:
+        source: A study's folder, an export, a `simulate`d cohort, or another tool's table: a file,
+            a folder with a file for each participant, or a frame. The arguments from `task` to
+            `scale` describe such a table.
+        exclude_flagged: Leave out participants who carry a flag.
+        include_unfinished: Keep those who have not finished.
+        task: A paradigm's name or .py file, if the table's columns leave it open.
+        columns: The table's names for Inducta's, as in `{"participant": "subject_id"}`.
+        where: Only rows with these values are trials.
+        key: The key of `study export --format jspsych`, or any table to join by `id`.
+        scale: The ends of the rating scale.
+        rng: Seeds the folds and any simulation.
+        workers: Processes for the folds.
+        scheduler: A Dask scheduler for them.
+        progress: Called with the number of folds done, and their total.
+        **options: Those of `tables.read_table`, and the paradigm's own, such as the `input_range`
+            and `length_scale` of a table's functions.
 
-    The options from `task` to `decimal` describe another tool's table, which may be a file, a
-    folder of CSV files, or a frame. `columns` maps Inducta's names to the table's, as in
-    `{"participant": "subject_id", "rating": "response"}`. `where` keeps only the rows with these
-    values. `key` is a table of further columns, joined by `id`. `scale` gives the ends of the
-    rating scale. The functions have the paper's `input_range` and `length_scale` by default.
+    Returns:
+        The results, and everyone who was or was not analysed.
+
+    Example:
+        >>> from inducta import study, workflows
+        >>> cohort = workflows.simulate(study.make_design("prediction"), participants=5)
+        >>> workflows.analyze(cohort).n_trials
+        150
     """
+    given = {name: value for name, value in options.items() if value is not None}
     layout = Layout(
-        task,
-        dict(columns or {}),
-        dict(where or {}),
-        key,
-        scale,
-        input_range,
-        length_scale,
-        sheet,
-        decimal,
+        task=task, columns=columns or {}, where=where or {}, key=key, scale=scale, options=given
     )
-    data, origin = _read(source, layout)
-    participants = screening.screen(
-        data.participants,
-        data.trials,
-        exclude_flagged=exclude_flagged,
-        include_unfinished=include_unfinished,
+    data, origin = load(
+        [source], layout, exclude_flagged=exclude_flagged, include_unfinished=include_unfinished
     )
-    exclusions = screening.exclusions(participants)
-    kept = participants["participant"][participants["included"]]
-    trials = data.trials[data.trials["participant"].isin(kept)].reset_index(drop=True)
-    if trials.empty:
-        reasons = ", ".join(f"{n:,} {why}" for why, n in exclusions.itertuples(index=False))
-        raise InputError(
-            f"Nobody is left to analyse: {reasons}. See --include-unfinished and --exclude-flagged."
-        )
-    results: Any
-    if data.task == "predictability":
-        jobs: Any = {"workers": workers, "scheduler": scheduler, "progress": progress}
-        results = behavior.analyze_ratings(
-            trials, data.points, process=data.process, rng=rng, **jobs
-        )
-    elif data.task == "prediction":
-        results = behavior.analyze_predictions(trials, data.points, process=data.process)
+    if "participant" not in data.trials:
+        raise InputError("There is no column 'participant'. Name it with --participant.")
+    paradigm, trials = data.paradigm, data.trials.reset_index(drop=True)
+    fitting = Fitting(rng=rng, workers=workers, scheduler=scheduler, progress=progress)
+    if paradigm.analysis:
+        results = paradigm.analysis(trials, fitting)
     else:
-        results = behavior.analyze_profiles(trials, max_number=data.max_number)
-    return Analysis(
-        task=data.task,
-        simulated=data.simulated,
-        origin=origin,
-        participants=participants,
-        exclusions=exclusions,
-        flags=screening.flags(participants),
-        n_trials=len(trials),
-        notes=data.notes,
-        results=results,
-    )
-
-
-def simulated_experiment(*, rng: Seed = 0) -> Analysis:
-    """The paper's experiment, run on 47 × 50 simulated ratings that have the effects of Table 1."""
-    generator = np.random.default_rng(rng)
-    seed = int(generator.integers(2**53))
-    design = study.make_design("predictability", trials=paper.TRIALS, seed=seed)
-    cohort = simulation.simulate(design, participants=paper.PARTICIPANTS, rng=generator)
-    return analyze(cohort, rng=generator, workers=1)
-
-
-def _read(source: Any, layout: Layout) -> tuple[sources.Responses, str]:
-    origin = ""
-    if isinstance(source, Simulation):
-        source, origin = source.data, simulation.origin(source.account, source.effects)
-    elif isinstance(source, str | Path) and (folder := sources.own_folder(Path(source))):
-        source, origin = study.load_data(folder), simulation.read_origin(folder)
-        if source.trials.empty:
-            cohorts = sorted((folder / simulation.FOLDER).glob(f"*/{simulation.RECIPE}"))
-            command = f"analyze {cohorts[0].parent}" if cohorts else f"simulate {folder}"
-            raise InputError(
-                f"{folder} has no responses yet. To try simulated ones: inducta study {command}"
-            )
-    if not isinstance(source, study.StudyData):
-        return read_foreign(source, layout), origin
-    if given := [name for name, value in vars(layout).items() if value not in (None, {})]:
-        raise InputError(
-            f"Inducta's own data carry their design, so leave out {' and '.join(given)}: "
-            "that is for another tool's table."
-        )
-    return sources.from_study(source), origin
+        design = data.design
+        if design is None and paradigm.task:
+            design = study.make_design(task or data.task)
+        results = analyze_task(paradigm, hidden_factors(design) if design else [], trials, fitting)
+    return Analysis.of(data, origin, results, analyze_conditions(paradigm, trials))

@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from inducta.report.style import DASHES, GREY, INK, MARKERS, mark_simulated, styled
-from inducta.workflows import Power, Recovery
+from inducta.report.style import DASHES, GREY, INK, MARKERS, literal, mark_simulated, styled
+from inducta.workflows.planning import Power
+from inducta.workflows.recovery import Recovery
 
 
 @styled
@@ -30,7 +31,11 @@ def power_figure(result: Power) -> Figure:
         axes.axhline(result.target, color=GREY, linewidth=0.8, label=target)
         axes.axhline(result.alpha, color=GREY, linewidth=0.8, linestyle=":", label=alpha)
         size = f"{round(table['estimate'].iloc[-1], 2) + 0:g}".replace("-", "−")
-        axes.set(title=f"{effect} (size {size})", xlabel="Participants", ylim=(0, 1.04))
+        axes.set(
+            title=f"{literal(effect)} (size {size})" if size != "nan" else literal(effect),
+            xlabel="Participants",
+            ylim=(0, 1.04),
+        )
         if sizes[-1] >= 8 * sizes[0]:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())

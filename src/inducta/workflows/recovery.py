@@ -1,25 +1,28 @@
-"""Whether the comparison of accounts finds the one that generated the ratings."""
+"""Whether the comparison of accounts finds the one that generated the responses."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from inducta.behavior.ratings.accounts import ACCOUNTS, Scores, scores
-from inducta.behavior.ratings.comparison import MIN_PARTICIPANTS, compare_accounts
-from inducta.behavior.ratings.raters import Raters, follow
+from inducta import modeling
 from inducta.checks import Seed, whole
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
 from inducta.parallel import run_jobs
 from inducta.workflows import simulation
-from inducta.workflows.cohorts import displays_of
+from inducta.workflows.pool import Pool
+from inducta.workflows.simulation import Simulator
 
-_POOL = 3000
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FEWEST = 6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,6 +51,12 @@ class Recovery(Result):
             f"of the {clear:,} with a decisive lead.",
         ]
 
+    def plot(self) -> Figure:
+        """The table of true against best accounts."""
+        from inducta.workflows.figures import recovery_figure
+
+        return recovery_figure(self)
+
 
 def recover_accounts(
     design: simulation.Design,
@@ -59,45 +68,60 @@ def recover_accounts(
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Recovery:
-    """Simulate `cohorts` from each account of the ratings, and compare the accounts on each.
+    """Simulate cohorts from each of a task's accounts, and compare the accounts on each.
 
-    Each cohort draws its trials from 3,000 of the study's stimuli, with replacement.
+    Args:
+        design: A study's folder, or a design from `study.make_design`.
+        participants: The size of a cohort.
+        cohorts: How many to simulate from each account.
+        rng: A seed or a generator.
+        workers: Processes to use. The result is the same for any number.
+        scheduler: A Dask scheduler.
+        progress: Called with the number of cohorts done, and their total.
+
+    Returns:
+        How often each account is found best, by the true one.
+
+    Example:
+        >>> from inducta import study, workflows
+        >>> design = study.make_design("predictability", trials=20)
+        >>> workflows.recover_accounts(design, participants=6, cohorts=1).confusion.shape
+        (4, 4)
     """
-    task = simulation.design_of(design)
-    if task.name != "predictability":
-        raise InputError(f"Accounts are compared for the predictability task, not for {task.name}.")
-    each = simulation.trials_each(task)
-    simulation.check_size(whole("participants", participants, least=MIN_PARTICIPANTS), each)
+    first, generator = Simulator(design), np.random.default_rng(rng)
+    paradigm, task = first.paradigm, first.schedule.design
+    simulation.check_size(whole("participants", participants, least=_FEWEST), first.trials_each)
     whole("cohorts", cohorts, least=1, most=10_000)
-    generator = np.random.default_rng(rng)
-    pool = simulation.draw_pool(task, _POOL, generator)
-    displays = displays_of(task, pool)
-    scored = {account: scores(account, displays) for account in ACCOUNTS}
-    raters = {account: follow(account, scored[account]) for account in ACCOUNTS}
-    conditions = pd.DataFrame([trial.hidden for trial in pool])
-    who = np.repeat(np.arange(participants), each)
-    jobs = [(name, int(generator.integers(2**63))) for _ in range(cohorts) for name in ACCOUNTS]
-    run = partial(_run, conditions, scored, raters, who)
+    trials = first.unanswered(first.pool_size())
+    rivals = dict(paradigm.rivals or paradigm.models_for(trials))
+    if len(rivals) < 2 or len({model.response for model in rivals.values()}) > 1:
+        raise InputError(f"Recovery takes two models of one response, which {task.name} lacks.")
+    for model in rivals.values():
+        trials = model.prepared(trials)
+    pools = {name: Pool.of(Simulator(task, name), generator, trials) for name in rivals}
+    rivals = {name: replace(model, prepare=None) for name, model in rivals.items()}
+    jobs = [(name, int(generator.integers(2**63))) for _ in range(cohorts) for name in rivals]
+    run = partial(_run, pools, rivals, participants)
     answers = run_jobs(run, jobs, workers=workers, scheduler=scheduler, progress=progress)
 
-    counts = np.zeros((2, len(ACCOUNTS), len(ACCOUNTS)), int)
+    names = list(rivals)
+    counts = np.zeros((2, len(names), len(names)), int)
     for (true, _), (best, decisive) in zip(jobs, answers, strict=True):
-        counts[:, ACCOUNTS.index(true), ACCOUNTS.index(best)] += 1, decisive
-    confusion, clear = (pd.DataFrame(c, pd.Index(ACCOUNTS, name="true"), ACCOUNTS) for c in counts)
-    return Recovery(participants, each, cohorts, confusion, clear, counts[0].trace() / len(jobs))
+        counts[:, names.index(true), names.index(best)] += 1, decisive
+    confusion, clear = (pd.DataFrame(c, pd.Index(names, name="true"), names) for c in counts)
+    accuracy = counts[0].trace() / len(jobs)
+    return Recovery(participants, first.trials_each, cohorts, confusion, clear, accuracy)
 
 
 def _run(
-    conditions: pd.DataFrame,
-    scored: Mapping[str, Scores],
-    raters: Mapping[str, Raters],
-    who: np.ndarray,
+    pools: Mapping[str, Pool],
+    rivals: Mapping[str, modeling.Model],
+    participants: int,
     job: tuple[str, int],
 ) -> tuple[str, bool]:
-    rng = np.random.default_rng(job[1])
-    rows = rng.integers(len(conditions), size=len(who))
-    trials = conditions.iloc[rows].reset_index(drop=True)
-    trials = trials.assign(participant=who, rating=raters[job[0]].rate(who, rows, rng))
-    own = {name: {key: score[rows] for key, score in of.items()} for name, of in scored.items()}
-    comparison = compare_accounts(trials, own, rng=rng, workers=1)
-    return comparison.table.index[0], comparison.decisive
+    pool, rng = pools[job[0]], np.random.default_rng(job[1])
+    trials, respond = pool.deal(participants, pool.length, rng)
+    response = next(iter(rivals.values())).response
+    trials = trials.assign(**{response: respond(rng)[response]})
+    scores = modeling.compare(rivals, trials, hold_out="participant", rng=rng, workers=1).scores
+    return scores.index[0], bool((scores["difference"] < -2 * scores["se"]).iloc[1:].all())

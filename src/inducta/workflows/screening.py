@@ -1,8 +1,15 @@
 """Who is analysed. Everyone stays in the table of participants, with the reason if they are not."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from inducta.study.records import FLAGS as STUDY_FLAGS
+
+if TYPE_CHECKING:
+    from inducta.report.page import Item
 
 FLAGS = {**STUDY_FLAGS, "short": "under half as many trials as the median participant"}
 _REASONS = {
@@ -11,7 +18,13 @@ _REASONS = {
     "failed_comprehension": "failed the comprehension check",
     "withdrawn": "withdrew",
     "declined": "declined consent",
+    "returned": "returned the submission on Prolific",
+    "rejected": "were rejected on Prolific",
 }
+_SHOWN = [
+    *["participant", "condition", "status", "trials", "checks_failed"],
+    *["flags", "included", "reason"],
+]
 
 
 def screen(
@@ -23,7 +36,7 @@ def screen(
 ) -> pd.DataFrame:
     """The participants, with `included` and the `reason` for leaving someone out."""
     status = participants["status"]
-    kept = ["complete", *["active", "abandoned"] * include_unfinished]
+    kept = ["complete", "active", "abandoned"] if include_unfinished else ["complete"]
     reason = status.map(lambda name: "" if name in kept else _REASONS.get(name, name)).astype(str)
     reason[(reason == "") & ~participants["participant"].isin(trials["participant"])] = (
         "no responses"
@@ -48,3 +61,30 @@ def flags(participants: pd.DataFrame) -> pd.DataFrame:
         for flag in sorted(own.unique())
     ]
     return pd.DataFrame(rows, columns=["flag", "meaning", "analysed", "excluded"])
+
+
+def section(everyone: pd.DataFrame, exclusions: pd.DataFrame, flags: pd.DataFrame) -> list[Item]:
+    """What a report says about the participants."""
+    from inducta.report.page import Sheet
+
+    if everyone.empty:
+        return []
+    items: list[Item] = []
+    if words := _demographics(everyone[everyone["included"]]):
+        items.append(words)
+    if len(exclusions):
+        items.append(Sheet("exclusions", exclusions, "Who was left out, and why."))
+    if len(flags):
+        caption = "Flags. They exclude nobody unless --exclude-flagged is given."
+        items.append(Sheet("flags", flags, caption))
+    shown = everyone[[name for name in _SHOWN if name in everyone]]
+    return [*items, Sheet("participants", everyone, "Every participant", shown, folded=True)]
+
+
+def _demographics(people: pd.DataFrame) -> str:
+    parts = []
+    if "age" in people and (ages := people["age"].dropna()).size > 1:
+        parts.append(f"Mean age {ages.mean():.1f} (SD {ages.std():.1f}; {ages.size:,} gave it).")
+    if "gender" in people and (counts := people["gender"].value_counts()).size:
+        parts.append(f"Gender, where given: {', '.join(f'{n:,} {g}' for g, n in counts.items())}.")
+    return " ".join(parts)

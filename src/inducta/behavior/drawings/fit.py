@@ -10,9 +10,8 @@ import pandas as pd
 from numpy.polynomial import Polynomial
 
 from inducta import functions, tables
-from inducta.behavior.columns import Seed
 from inducta.behavior.drawings.plots import Plot, read_plots
-from inducta.checks import whole
+from inducta.checks import Seed, whole
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
 from inducta.threads import one_thread

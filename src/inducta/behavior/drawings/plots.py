@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from inducta.behavior.columns import filled, has, labels, reading, refuse
+from inducta.behavior.columns import reading
 from inducta.errors import InputError
+from inducta.tables import filled, has, labels, refuse
 
 GRID = 40
 MAX_POINTS = 1000

@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from inducta import concepts
 from inducta.behavior import individuals
+from inducta.behavior.findings import Findings
+from inducta.behavior.fitting import Fitting
 from inducta.behavior.individuals import mean_test
-from inducta.behavior.numbers.model import human_numbers
-from inducta.display import Block, Result, Table
-from inducta.errors import InputError, choose
+from inducta.behavior.numbers.models import model_profiles, usable_models, with_profiles
+from inducta.behavior.paradigm import Cells, Found
+from inducta.display import Block, Table, Verdict
 from inducta.report.rounding import decimals
 
-MODELS = ("human", "tenenbaum", "classroom")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from inducta.report.page import Section
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ProfileAnalysis(Result):
+class ProfileAnalysis(Findings):
     """Judgments in the number game. No model is fitted to them.
 
     Attributes:
@@ -64,20 +70,44 @@ class ProfileAnalysis(Result):
         title = "Mean correlation with a participant's answers, and r² over the mean answers"
         return [Table.from_frame(shown, title=title), self.conclusion(), *self.notes]
 
+    def headlines(self) -> list[str | Verdict]:
+        return [self.conclusion(), *self.notes]
 
-def usable_models(max_number: int) -> list[str]:
-    """The models that cover these numbers."""
-    return [name for name in MODELS if name != "human" or max_number <= 100]
+    def sections(self) -> list[Section]:
+        from inducta.behavior.numbers.report import profile_sections
+
+        return profile_sections(self)
+
+    def plot(self) -> Figure:
+        """Each example set's mean answers, over each model's profile."""
+        from inducta.behavior.numbers.figures import profiles_figure
+
+        return profiles_figure(self)
 
 
-def model_profiles(model: str, sets: Sequence[Sequence[int]], max_number: int) -> np.ndarray:
-    """The probability of a yes under one of `MODELS`, as (sets × numbers)."""
-    if choose("model", model, MODELS) != "human":
-        game = concepts.number_game(model, max_number=max_number)
-        return np.array([game.observe(list(examples)).p_member() for examples in sets])
-    if model not in usable_models(max_number):
-        raise InputError(f"The human model covers the numbers to 100, not to {max_number}.")
-    return np.array([human_numbers().p_yes(list(examples))[:max_number] for examples in sets])
+def analyze(trials: pd.DataFrame, fitting: Fitting) -> ProfileAnalysis:
+    """The analysis of a table of trials."""
+    return analyze_profiles(trials, max_number=int(trials["max_number"].max()))
+
+
+def prepare(trials: pd.DataFrame) -> pd.DataFrame:
+    """Add each model's probability."""
+    for name in usable_models(trials["max_number"].max()):
+        trials = with_profiles(name, trials)
+    return trials
+
+
+def power_tests(trials: pd.DataFrame) -> Callable[[Cells], Found]:
+    """Each model's correlation with the answers, and the first's lead over each other."""
+    who, names = pd.factorize(trials["participant"])[0], usable_models(trials["max_number"].max())
+    response = "rating" if "rating" in trials else "yes"
+
+    def test(cohort: Cells) -> Found:
+        answer = np.asarray(cohort[response], dtype=float)
+        own = {name: individuals.correlations(who, cohort[name], answer) for name in names}
+        return {name: ((found := mean_test(r)).mean, found.p) for name, r in own.items()}
+
+    return test
 
 
 def analyze_profiles(trials: pd.DataFrame, *, max_number: int = 100) -> ProfileAnalysis:

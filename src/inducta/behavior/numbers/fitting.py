@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from inducta.behavior.columns import Seed
 from inducta.behavior.numbers.equations import Design, Evaluation, groups
 from inducta.behavior.numbers.estimation import dispersion_of, estimate
 from inducta.behavior.numbers.judgments import Counts
 from inducta.behavior.numbers.model import NumberModel
+from inducta.checks import Seed
 from inducta.threads import one_thread
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from inducta import tables
-from inducta.behavior.columns import filled, has, refuse
 from inducta.behavior.numbers.answers import checked_examples
 from inducta.behavior.numbers.hypotheses import MAX_NUMBER
 from inducta.errors import InputError
+from inducta.tables import filled, has, refuse
 
 MAX_SETS = 10_000
 

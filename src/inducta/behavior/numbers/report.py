@@ -1,7 +1,7 @@
 """The sections of a report on the numbers task."""
 
-from inducta.behavior import ProfileAnalysis
 from inducta.behavior.numbers import figures
+from inducta.behavior.numbers.analysis import ProfileAnalysis
 from inducta.report.page import Item, Plate, Section, Sheet
 from inducta.report.rounding import mean_headers, rounded
 
@@ -39,6 +39,6 @@ def profile_sections(results: ProfileAnalysis) -> list[Section]:
     ]
     own = Sheet("by-participant", results.by_participant, "By participant", folded=True)
     return [
-        Section("Models", [results.conclusion(), models, own, *results.notes]),
+        Section("Models", [models, own]),
         Section("Profiles by example set", profiles),
     ]

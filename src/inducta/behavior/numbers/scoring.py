@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlogy
 
-from inducta.behavior.columns import Seed, deal, log_likelihood
 from inducta.behavior.numbers.baselines import respond, tenenbaum_models
 from inducta.behavior.numbers.equations import Design, Evaluation
 from inducta.behavior.numbers.estimation import estimate
 from inducta.behavior.numbers.judgments import Counts
-from inducta.checks import whole
+from inducta.checks import Seed, whole
 from inducta.display import Block, Result, Table
 from inducta.errors import InputError
 from inducta.parallel import run_jobs
@@ -83,7 +83,10 @@ def cross_validate_numbers(
         )
     rng = np.random.default_rng(rng)
     repeats = range(whole("shuffles", shuffles, 1, 100))
-    dealt = [deal(rng.permutation(groups.max() + 1), folds)[groups] for _ in repeats]
+    dealt = [
+        (rng.permutation(groups.max() + 1) % whole("folds", folds, 2, 1000))[groups]
+        for _ in repeats
+    ]
     tests = [(i, dealt[i] == k) for i in repeats for k in np.unique(dealt[i])]
     job = partial(_held_out, Design.of(sets), yes, total)
     fitted = run_jobs(
@@ -97,7 +100,7 @@ def cross_validate_numbers(
         predicted[:, i, test] = [own, *others]
     p = predicted[..., asked]
     r_squared = 1 - np.mean((observed - p) ** 2, axis=-1) / observed.var()
-    fit = log_likelihood(yes[asked], total[asked], p).sum(axis=-1) / total.sum()
+    fit = (xlogy(yes[asked], p) + xlogy((total - yes)[asked], 1 - p)).sum(axis=-1) / total.sum()
     scores = pd.DataFrame(
         {"r_squared": r_squared.mean(axis=1), "log_likelihood": fit.mean(axis=1)},
         index=pd.Index(["fitted model", *rivals], name="model"),

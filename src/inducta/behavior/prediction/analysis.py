@@ -2,31 +2,42 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from inducta.behavior import individuals
-from inducta.behavior.displays import Displays, Process
+from inducta.behavior import individuals, regression
+from inducta.behavior.columns import cells, with_points, without_arrays
+from inducta.behavior.displays import Displays, Process, with_process
+from inducta.behavior.findings import Findings
+from inducta.behavior.fitting import Fitting
 from inducta.behavior.individuals import MeanTest, mean_test
-from inducta.display import Block, Result, Table, Verdict
+from inducta.behavior.paradigm import Cells, Found
+from inducta.behavior.prediction.models import SIDES, chosen, with_errors
+from inducta.display import Block, Table, Verdict
+from inducta.errors import InputError
 from inducta.report.rounding import decimals, p_words
 
-SIDES = ("a", "b")
-_FACTORS = ("n", "s", "noise", "kernel", "inputs")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from inducta.report.page import Section
+
 _TIE = 1e-6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PredictionAnalysis(Result):
+class PredictionAnalysis(Findings):
     """Choices between two functions, and predictions of the one chosen.
 
     Attributes:
         tests: Means over participants. `choice` is the share of choices of the function with the
-            lower error by Eq. 6, tested against one half. `error` is the correlation of the
-            absolute error with the model's standard deviation, and `prediction` that of the
-            prediction with the model's mean.
+            lower error by Eq. 6, tested against one half in a logistic mixed model. `error` is
+            the correlation of the absolute error with the model's standard deviation, and
+            `prediction` that of the prediction with the model's mean.
         by_participant: Each participant's value of those.
         preferences: The share of choices that go one way, among pairs that differ in that way.
         regions: Root-mean-square errors inside and outside the points: the `participants'`, the
@@ -56,75 +67,147 @@ class PredictionAnalysis(Result):
             *self.notes,
         ]
 
+    def headlines(self) -> list[str | Verdict]:
+        rule = [individuals.VERDICT_RULE] if self.verdicts else []
+        return [*self.verdicts, *rule, *self.notes]
 
-def forecast(displays: Displays, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The model's mean and standard deviation at each target. The mean needs the outputs."""
-    outputs = displays.y or [np.zeros(len(x)) for x in displays.x]
-    trials = zip(displays.gps, displays.x, outputs, targets, strict=True)
-    mean, variance = np.array([gp.condition(x, y).predict([t]) for gp, x, y, t in trials]).T[0]
-    return (mean if displays.y else np.full(len(mean), np.nan)), np.sqrt(variance.clip(0))
+    def sections(self) -> list[Section]:
+        from inducta.behavior.prediction.report import prediction_sections
+
+        return prediction_sections(self)
+
+    def plot(self) -> Figure:
+        """Choices against the difference in predictability, and errors against the model's."""
+        from inducta.behavior.prediction.figures import predictions_figure
+
+        return predictions_figure(self)
 
 
-def measures(who: np.ndarray, trials: pd.DataFrame | dict) -> dict[str, np.ndarray]:
-    """Each participant's `choice`, `error` and `prediction`, as `PredictionAnalysis` has them."""
-    a, b, prediction = (np.asarray(trials[name]) for name in ("a_error", "b_error", "prediction"))
-    better = np.where(_tied(a, b), np.nan, (np.asarray(trials["choice"]) == "a") == (a < b))
+def outcomes(trials: Cells) -> dict[str, np.ndarray]:
+    """Whether the more predictable function was chosen (NaN in a tie), and the absolute error."""
+    a, b = (np.asarray(trials[f"{side}_error"]) for side in SIDES)
+    truth = chosen(trials, "truth") if "a_truth" in trials else trials["truth"]
+    better = (np.asarray(trials["choice"]) == "a") == (a < b)
     return {
-        "choice": individuals.means(who, better),
-        "error": individuals.correlations(
-            who, abs(prediction - trials["truth"]), trials["model_sd"]
-        ),
-        "prediction": individuals.correlations(who, prediction, trials["model_mean"]),
+        "right choice": np.where(_tied(a, b), np.nan, better),
+        "absolute error": np.abs(np.asarray(trials["prediction"] - truth)),
     }
 
 
-def tests_of(own: dict[str, np.ndarray]) -> dict[str, MeanTest]:
-    """The test of each measure."""
-    return {name: mean_test(values, 0.5 * (name == "choice")) for name, values in own.items()}
+class _Tests:
+    """The three measures of `PredictionAnalysis`, for participants numbered `who`."""
+
+    def __init__(self, who: np.ndarray) -> None:
+        self.who = who
+        self.choices = regression.MixedModel("right", "1 + (1 | participant)", {"participant": who})
+
+    def __call__(
+        self, trials: Cells, mean: np.ndarray, sd: np.ndarray
+    ) -> tuple[dict[str, np.ndarray], dict[str, MeanTest]]:
+        """Each participant's values, and the test of each measure."""
+        right, error = outcomes(trials).values()
+        own = {
+            "choice": individuals.means(self.who, right),
+            "error": individuals.correlations(self.who, error, sd),
+            "prediction": individuals.correlations(self.who, trials["prediction"], mean),
+        }
+        tests = {name: mean_test(v, 0.5 if name == "choice" else 0.0) for name, v in own.items()}
+        share = tests["choice"]
+        # Choices that all go one way have infinite log odds, and the test of shares stands.
+        if share.participants > 1 and 0 < share.mean < 1:
+            odds = regression.coefficients(self.choices.fit(right)).iloc[0]
+            tests["choice"] = share._replace(t=odds["t"], p=odds["p"])
+        return own, tests
+
+
+def power_tests(trials: pd.DataFrame) -> Callable[[Cells], Found]:
+    """The tests of the analysis, for `power`."""
+    run = _Tests(pd.factorize(trials["participant"])[0])
+
+    def test(cohort: Cells) -> Found:
+        tests = run(cohort, chosen(cohort, "mean"), chosen(cohort, "sd"))[1]
+        return {name: (found.mean, found.p) for name, found in tests.items()}
+
+    return test
+
+
+def by_side(trials: pd.DataFrame) -> pd.DataFrame:
+    """Split each trial's points into `a_x`, `a_y`, `b_x` and `b_y`, by the column `function`."""
+    if "function" not in trials:
+        return trials
+    split = {
+        f"{side}_{name}": cells(
+            [v[f == side] for v, f in zip(trials[name], trials["function"], strict=True)]
+        )
+        for side in SIDES
+        for name in "xy"
+    }
+    return trials.drop(columns=["function", "x", "y"]).assign(**split)
 
 
 def analyze_predictions(
     trials: pd.DataFrame, points: pd.DataFrame | None = None, *, process: Process | None = None
 ) -> PredictionAnalysis:
-    """Analyse complete rows of `participant`, `choice` (a or b), `target`, `truth`, `prediction`.
+    """Analyse choices between two functions, and predictions of the one chosen.
 
-    Each function has the columns `a_n`, `a_s` and `a_noise`, or the same for b. `points` holds the
-    `x` and `y` shown, by `participant`, `trial` and `function`.
+    Args:
+        trials: Complete rows of `participant`, `choice` (a or b), `target`, `truth`, `prediction`,
+            and for each function `a_n`, `a_s` and `a_noise`, or the same for b.
+        points: The `x` and `y` shown, by `participant`, `trial` and `function`.
+        process: The input density and the length scale, if they are not the paper's.
+
+    Returns:
+        The tests, and the errors inside and outside the points.
+
+    Example:
+        >>> from inducta import behavior, study, workflows
+        >>> data = workflows.simulate(study.make_design("prediction"), participants=5).data
+        >>> list(behavior.analyze_predictions(data.trials, data.points).tests.index)
+        ['choice', 'error', 'prediction']
     """
-    process, first = process or Process(), (trials["choice"] == "a").to_numpy()
-    a, b = (_side(trials, points, side, process) for side in SIDES)
+    if points is not None:
+        trials = by_side(with_points(trials, points))
+    for side in SIDES:
+        trials = with_process(trials, process or Process(), f"{side}_")
+    return analyze(trials)
 
-    shown = a.where(first, b)
+
+def analyze(trials: pd.DataFrame, fitting: Fitting | None = None) -> PredictionAnalysis:
+    """The analysis of a table of trials."""
+    if not trials["choice"].isin(SIDES).all():
+        raise InputError("Every choice must be a or b.")
+    known = [name for name in ("gp", "x", "y") if f"a_{name}" in trials and f"b_{name}" in trials]
+    shown = Displays.of(
+        trials[["density"]].assign(**{name: chosen(trials, name) for name in known})
+    )
     targets = trials["target"].to_numpy(float)
-    mean, sd = forecast(shown, targets)
+    forecast = shown.forecast(targets)
     inside = [x[0] <= target <= x[-1] for x, target in zip(shown.x, targets, strict=True)]
+    trials = without_arrays(with_errors(trials)).drop(columns="unit")
     trials = trials.assign(
         region=np.where(inside, "inside", "outside"),
-        a_error=a.eq6,
-        b_error=b.eq6,
-        model_mean=mean,
-        model_sd=sd,
+        model_mean=forecast["mean"],
+        model_sd=forecast["sd"],
     )
     who, names = pd.factorize(trials["participant"], sort=True)
-    own = measures(who, trials)
-    notes = sorted(a.notes | b.notes)
-    if points is None:
-        del own["prediction"]
+    own, tests = _Tests(who)(trials, forecast["mean"], forecast["sd"])
+    notes = []
+    if shown.y is None:
+        del own["prediction"], tests["prediction"]
         notes.append("Without the points shown, the model's own predictions are unknown.")
-    if ties := int(_tied(a.eq6, b.eq6).sum()):
+    if ties := int(_tied(trials["a_error"], trials["b_error"]).sum()):
         notes.append(f"Pairs of equally predictable functions, left out of the choices: {ties:,}.")
-    tests = tests_of(own)
     choice, error = tests["choice"], tests["error"]
     verdicts = [
         Verdict.of(
             "Participants choose the more predictable function.",
-            f"Of their choices, {choice.mean:.0%} go to the lower error by Eq. 6, where chance is "
-            f"50% ({p_words(choice.p)}).",
+            f"Of their choices, {choice.mean:.0%} go to the one on which an ideal learner errs "
+            f"less, where chance is 50% ({p_words(choice.p)}).",
             [choice.above],
         ),
         Verdict.of(
-            "Their error follows the model's.",
-            f"Absolute error against the model's standard deviation: {error.words()}.",
+            "Their error follows the ideal learner's.",
+            f"Absolute error against the standard deviation that it expects: {error.words()}.",
             [error.above],
         ),
     ]
@@ -148,15 +231,6 @@ def analyze_predictions(
 
 def _tied(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.abs(a - b) <= _TIE * np.maximum(a, b)
-
-
-def _side(
-    trials: pd.DataFrame, points: pd.DataFrame | None, side: str, process: Process
-) -> Displays:
-    factors = {name: trials[f"{side}_{name}"] for name in _FACTORS if f"{side}_{name}" in trials}
-    keys = {name: trials[name] for name in ("participant", "trial") if name in trials}
-    own = None if points is None else points[points["function"] == side]
-    return Displays.of(pd.DataFrame(keys | factors), own, process)
 
 
 def _preferences(trials: pd.DataFrame, who: np.ndarray) -> pd.DataFrame:

@@ -28,7 +28,7 @@ def predictions_figure(analysis: PredictionAnalysis) -> Figure:
     chose = (trials["choice"] == "a").groupby(groups).agg(["mean", "sem"]).fillna(0)
     left.errorbar(edge.groupby(groups).mean(), chose["mean"], chose["sem"], fmt="o")
     left.axhline(0.5, color=GREY, linewidth=0.8)
-    left.set(xlabel="How much lower A's error is than B's (root of Eq. 6)", ylim=(-0.02, 1.02))
+    left.set(xlabel="How much lower A's error is than B's (root mean square)", ylim=(-0.02, 1.02))
     left.set(ylabel="Share of choices of A", title="Choices")
 
     regions = zip(trials.groupby("region"), (BLUE, VERMILION), MARKERS, strict=False)

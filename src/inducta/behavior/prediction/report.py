@@ -1,8 +1,7 @@
 """The sections of a report on the prediction task."""
 
-from inducta.behavior import PredictionAnalysis
-from inducta.behavior.individuals import VERDICT_RULE
 from inducta.behavior.prediction import figures
+from inducta.behavior.prediction.analysis import PredictionAnalysis
 from inducta.report.page import Item, Plate, Section, Sheet
 from inducta.report.rounding import mean_headers, rounded
 
@@ -23,15 +22,17 @@ def prediction_sections(results: PredictionAnalysis) -> list[Section]:
     figure = Plate(
         "predictions",
         figures.predictions_figure(results),
-        "Each dot averages similar trials; bars are one standard error. The model knows the "
-        "kernel and the noise, so nobody can lie below its line except by chance.",
+        "Each dot averages similar trials; bars are one standard error. The model is an ideal "
+        "learner who knows the kind of function and the noise, so nobody can lie below its line "
+        "except by chance.",
     )
     tests = rounded(results.tests, mean_headers("Mean")).rename(index=_MEASURES)
     details: list[Item] = [
         Sheet(
             "tests",
             results.tests,
-            "Taken for each participant and then averaged. The share is tested against one half.",
+            "Taken for each participant and then averaged. The share is tested against one half, "
+            "in a logistic mixed model of the single choices.",
             tests.rename_axis("Measure"),
         ),
         Sheet(
@@ -43,16 +44,15 @@ def prediction_sections(results: PredictionAnalysis) -> list[Section]:
         ),
     ]
     if len(table := results.preferences):
-        shown = rounded(table, mean_headers("Share") | {"model": "By Eq. 6"})
-        caption = "Choices among pairs that differ in each way, and how often Eq. 6 goes that way."
+        shown = rounded(table, mean_headers("Share") | {"model": "Ideal learner"})
+        caption = "Choices among pairs that differ in each way, and the ideal learner's."
         details.append(Sheet("preferences", table, caption, shown.rename_axis("Choice of")))
-    verdicts: list[Item] = [*results.verdicts, VERDICT_RULE] if results.verdicts else []
     first = results.trials[_TRIAL].head(10)
     details += [
         Sheet("by-participant", results.by_participant, "By participant", folded=True),
         Sheet("trials", results.trials, "The trials analysed (the first ten)", first, folded=True),
     ]
     return [
-        Section("Choices and errors", [*verdicts, figure, *results.notes]),
+        Section("Choices and errors", [figure]),
         Section("Details", details),
     ]

@@ -3,33 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from inducta.behavior import individuals
-from inducta.behavior.displays import Displays, Process
-from inducta.behavior.individuals import ALPHA, MeanTest, mean_test
-from inducta.behavior.ratings import accounts, paper, regression
+from inducta.behavior.columns import with_points, without_arrays
+from inducta.behavior.displays import Displays, Process, per_trial, with_process
+from inducta.behavior.findings import Findings
+from inducta.behavior.fitting import Fitting
+from inducta.behavior.individuals import mean_test
+from inducta.behavior.ratings import accounts, hypotheses, paper, regression
 from inducta.behavior.ratings.comparison import (
     MIN_PARTICIPANTS,
     AccountComparison,
-    TooFew,
     compare_accounts,
 )
-from inducta.display import Block, Result, Table, Verdict
+from inducta.checks import Seed
+from inducta.display import Block, Table, Verdict
 from inducta.errors import InputError
-from inducta.report.rounding import decimals, p_cell, p_words
+from inducta.report.rounding import decimals, p_cell
 from inducta.stats import MixedFit
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from inducta.report.page import Section
+
 EQUATIONS = ("eq6", "eq7", "eq8")
-_SIGNS = {"n": 1, "s": 1, "noise": -1}
 _MOST_LEVELS = 12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class RatingAnalysis(Result):
+class RatingAnalysis(Findings):
     """Ratings of predictability, analysed as in Schulz et al. (2015).
 
     Attributes:
@@ -76,34 +84,83 @@ class RatingAnalysis(Result):
         blocks += individuals.verdict_lines(self.verdicts)
         return blocks + (self.accounts.summary() if self.accounts else []) + list(self.notes)
 
+    def headlines(self) -> list[str | Verdict]:
+        from inducta.behavior.ratings.report import headlines
+
+        return headlines(self)
+
+    def sections(self) -> list[Section]:
+        from inducta.behavior.ratings.report import rating_sections
+
+        return rating_sections(self)
+
+    def plot(self) -> Figure:
+        """Mean ratings by each factor or, if none varies, each participant's correlations."""
+        from inducta.behavior.ratings import figures
+
+        return (figures.factors_figure if len(self.means) else figures.correlations_figure)(self)
+
 
 def analyze_ratings(
     trials: pd.DataFrame,
     points: pd.DataFrame | None = None,
     *,
     process: Process | None = None,
-    rng: int | np.random.Generator | None = 0,
+    rng: Seed = 0,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> RatingAnalysis:
-    """Analyse complete rows of `participant`, `n`, `s`, `noise` and `rating` (0 to 100).
+    """Analyse ratings of predictability as the paper does, and compare four accounts of them.
 
-    `points` holds the `x` and `y` shown, by `participant` and `trial`. Two of the four accounts
-    need them. `rng` draws the random designs of Eq. 7 and the folds of the comparison.
+    Args:
+        trials: Complete rows of `participant`, `n`, `s`, `noise` and `rating` (0 to 100).
+        points: The `x` and `y` shown, by `participant` and `trial`. Two accounts need them.
+        process: The input density and the length scale, if they are not the paper's.
+        rng: Draws the random designs of the learning curve, and the folds.
+        workers: Processes for the folds.
+        scheduler: A Dask scheduler for them.
+        progress: Called with the number of folds done, and their total.
+
+    Returns:
+        The effects of the factors, the correlations, the verdicts and the comparison.
+
+    Example:
+        >>> from inducta import behavior, study, workflows
+        >>> data = workflows.simulate(study.make_design("predictability"), participants=5).data
+        >>> list(behavior.analyze_ratings(data.trials, data.points).coefficients.index[1:4])
+        ['n', 's', 'noise']
     """
-    generator = np.random.default_rng(rng)
-    displays = Displays.of(trials, points, process or Process())
-    trials = trials.assign(eq6=displays.eq6, eq7=displays.eq7(generator), eq8=displays.eq8())
+    if points is not None:
+        trials = with_points(trials, points)
+    fitting = Fitting(rng=rng, workers=workers, scheduler=scheduler, progress=progress)
+    return analyze(with_process(trials, process or Process()), fitting)
+
+
+def analyze(trials: pd.DataFrame, fitting: Fitting) -> RatingAnalysis:
+    """The analysis of a table of trials."""
+    generator = np.random.default_rng(fitting.rng)
+    notes: list[str] = []
+
+    errors = {
+        "eq6": lambda displays: {"eq6": displays.eq6},
+        "eq7": lambda displays: {"eq7": displays.eq7(generator)},
+        "eq8": lambda displays: {"eq8": displays.eq8()},
+    }
+    for name, compute in errors.items():
+        try:
+            trials = trials.assign(**per_trial(trials, compute))
+        except InputError as error:
+            cause = str(error).partition(". ")[0]
+            notes.append(f"The ideal learner's error by Eq. {name[-1]} is left out. {cause}.")
     who, names = pd.factorize(trials["participant"], sort=True)
     rating, factors = trials["rating"].to_numpy(float), regression.standardized(trials)
     if not np.ptp(rating):
         raise InputError(f"Every rating is {rating[0]:g}, so there is nothing to analyse.")
 
-    notes = sorted(displays.notes)
     fit = None
     try:
-        fit = regression.fit(trials["participant"].to_numpy(), rating, factors)
+        fit = regression.model(trials["participant"].to_numpy(), factors).fit(rating)
         notes += map(str, fit.notes())
     except InputError as error:
         notes.append(f"The mixed model was not fitted. {error}")
@@ -111,7 +168,7 @@ def analyze_ratings(
         legend = (f"{term} is {text}" for term, text in regression.kernel_terms(trials).items())
         notes.append(f"Each kernel is compared with {trials['kernel'].min()}: {'; '.join(legend)}.")
 
-    predictors = {**factors, **trials[list(EQUATIONS)]}
+    predictors = {**factors, **trials.filter(items=EQUATIONS)}
     own = pd.DataFrame(
         {name: individuals.correlations(who, x, rating) for name, x in predictors.items()},
         pd.Index(names, name="participant"),
@@ -125,28 +182,20 @@ def analyze_ratings(
 
     comparison = None
     if fit is not None and len(names) >= MIN_PARTICIPANTS:
+        displays = Displays.of(trials)
         obstacles = {name: accounts.obstacle(name, displays) for name in accounts.ACCOUNTS}
         notes += [
             f"The {name} account is left out: it {why}." for name, why in obstacles.items() if why
         ]
-        scores = {
-            name: accounts.scores(name, displays) for name, why in obstacles.items() if not why
-        }
+        usable = [name for name, why in obstacles.items() if not why]
         try:
-            comparison = compare_accounts(
-                trials,
-                scores,
-                rng=generator,
-                workers=workers,
-                scheduler=scheduler,
-                progress=progress,
-            )
-        except TooFew as error:
+            comparison = compare_accounts(trials, usable, replace(fitting, rng=generator))
+        except InputError as error:
             notes.append(f"Accounts were not compared. With some participants held out: {error}")
     elif fit is not None:
         notes.append(f"Comparing accounts takes at least {MIN_PARTICIPANTS} participants.")
 
-    verdicts = [_directions(fit), _smoothness_leads(own), _curve_leads(own)]
+    verdicts = hypotheses.verdicts(fit, own)
     if untested := [str(i) for i, verdict in enumerate(verdicts, start=1) if verdict is None]:
         notes.append(
             f"No verdict on the paper's hypothesis {' or '.join(untested)}: the participants are "
@@ -160,7 +209,7 @@ def analyze_ratings(
         verdicts=[verdict for verdict in verdicts if verdict],
         accounts=comparison,
         notes=notes,
-        _trials=trials,
+        _trials=without_arrays(trials),
         _fit=fit,
     )
 
@@ -197,55 +246,3 @@ def _level_means(trials: pd.DataFrame, who: np.ndarray) -> pd.DataFrame:
             ends = ends.clip(min(0, test.mean), max(100, test.mean))
             rows.append((name, level, test.mean, *ends, test.participants))
     return pd.DataFrame(rows, columns=["factor", "level", "mean", "lower", "upper", "participants"])
-
-
-def _directions(fit: MixedFit | None) -> Verdict | None:
-    if fit is None or not (found := [name for name in _SIGNS if name in fit.coefficients.index]):
-        return None
-    estimate, p = (fit.coefficients[column] for column in ("estimate", "p"))
-    text = "; ".join(f"{name} {estimate[name]:+.2f}, {p_words(p[name])}" for name in found)
-    checks = [estimate[name] * _SIGNS[name] > 0 and p[name] < ALPHA for name in found]
-    if untested := [name for name in _SIGNS if name not in found]:
-        text += f"; {' and '.join(untested)} not varied"
-        checks.append(False)
-    return Verdict.of(paper.HYPOTHESES[0], f"Effects: {text.replace('-', '−')}.", checks)
-
-
-def _lead(own: pd.DataFrame, first: pd.Series, rival: str) -> MeanTest:
-    """By how much one correlation exceeds a rival's, taken in the rival's usual direction."""
-    return mean_test(first - own[rival] * (-1 if own[rival].mean() < 0 else 1))
-
-
-def _testable(own: pd.DataFrame, names: list[str]) -> list[str]:
-    return [name for name in names if name in own and own[name].count() > 1]
-
-
-def _smoothness_leads(own: pd.DataFrame) -> Verdict | None:
-    rivals = _testable(own, ["noise", "n"])
-    if not rivals or not _testable(own, ["s"]):
-        return None
-    leads = {rival: _lead(own, own["s"], rival) for rival in rivals}
-    text = [f"s: {mean_test(own['s']).words()}."] + [
-        f"{rival}: {mean_test(own[rival]).words('r', test=False)}, "
-        f"{'weaker' if lead.mean > 0 else 'stronger'} ({p_words(lead.p)})."
-        for rival, lead in leads.items()
-    ]
-    return Verdict.of(
-        paper.HYPOTHESES[1],
-        f"Correlation with {' With '.join(text)}",
-        [lead.above for lead in leads.values()],
-    )
-
-
-def _curve_leads(own: pd.DataFrame) -> Verdict | None:
-    rivals = _testable(own, list(regression.FACTORS))
-    if not rivals or not _testable(own, ["eq7"]):
-        return None
-    curve, rival = mean_test(own["eq7"]), own[rivals].mean().abs().idxmax()
-    lead = _lead(own, -own["eq7"], rival)
-    text = (
-        f"Correlation with Eq. 7: {curve.words()}. With the strongest factor, {rival}: "
-        f"{mean_test(own[rival]).words(test=False)}, "
-        f"{'weaker' if lead.mean > 0 else 'stronger'} ({p_words(lead.p)})."
-    )
-    return Verdict.of(paper.HYPOTHESES[2], text, [curve.below, curve.below and lead.above])

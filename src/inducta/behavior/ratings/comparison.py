@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from inducta.behavior.ratings import regression
-from inducta.behavior.ratings.accounts import Scores
-from inducta.behavior.ratings.regression import Columns
+from inducta import modeling, stats
+from inducta.behavior.fitting import Fitting
+from inducta.behavior.paradigm import Cells
+from inducta.behavior.ratings import accounts, regression
+from inducta.behavior.ratings.models import with_scores
 from inducta.display import Block, Result, Table
-from inducta.errors import InputError
-from inducta.parallel import run_jobs
 from inducta.report.rounding import decimals
 
 MIN_PARTICIPANTS = 6
-_FOLDS = 5
+_NONE, _FACTORS = "no account", "regression"
 _POWERS = (0.125, 0.25, 0.5, 1.0, 2.0)
 
 
@@ -72,48 +72,45 @@ class AccountComparison(Result):
         return [Table.from_frame(shown, title=title), self.conclusion()]
 
 
-class TooFew(InputError):
-    """The training participants of some fold are too few, or too alike, to fit a model to."""
+class _Predictor(NamedTuple):
+    """z = (score ** power − centre) / spread, and the ratings' slope on it."""
 
+    column: str = ""
+    power: float = 1.0
+    centre: float = 0.0
+    spread: float = 1.0
+    slope: float = 0.0
 
-class _Choice(NamedTuple):
-    setting: str
-    power: float
-    slope: float
-    values: np.ndarray
+    def columns(self, trials: pd.DataFrame) -> Cells:
+        if not self.column:
+            return {}
+        return {"z": (trials[self.column].to_numpy() ** self.power - self.centre) / self.spread}
 
 
 def compare_accounts(
-    trials: pd.DataFrame,
-    scores: Mapping[str, Scores],
-    *,
-    rng: np.random.Generator,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    trials: pd.DataFrame, names: Sequence[str], fitting: Fitting
 ) -> AccountComparison:
-    """Five-fold cross-validation over participants of `rating ~ z + (1 + z | participant)`.
+    """Cross-validate `rating ~ z + (1 + z | participant)` over participants.
 
     z is an account's score, raised to a power and standardised. The power, the account's setting
     and the model's parameters all come from the training participants. A held-out participant's
     ratings count by their joint density, with that person's own effects integrated out.
     """
-    who, names = pd.factorize(trials["participant"], sort=True)
-    rating = trials["rating"].to_numpy(float)
-    folds = rng.permutation(len(names)) % _FOLDS
-    job = partial(_fold, who, rating, regression.standardized(trials), dict(scores))
-    held = [folds == k for k in range(_FOLDS)]
-    answers = run_jobs(job, held, workers=workers, scheduler=scheduler, progress=progress)
-    density = np.empty((len(names), len(scores) + 2))
-    for out, answer in zip(held, answers, strict=True):
-        density[out] = answer
-    gains = pd.DataFrame(
-        density[:, 2:] - density[:, :1], pd.Index(names, name="participant"), list(scores)
-    )
+    for name in names:
+        trials = with_scores(name, trials)
+    factors = regression.standardized(trials)
+    scores = [column for column in trials if column.partition(":")[0] in names]
+    trials = trials[["participant", "rating", *scores]].assign(**factors)
+    yardsticks = {_NONE: [], _FACTORS: list(factors)}
+    models = {name: RIVALS[name] for name in names} | {
+        name: modeling.Model(response="rating", fitter=partial(_fit_columns, columns))
+        for name, columns in yardsticks.items()
+    }
+    density = fitting.compare(models, trials, "participant").participants
+    gains = density[list(names)].sub(density[_NONE], axis=0).rename_axis(columns=None)
     gains = gains[gains.sum().sort_values(ascending=False, kind="stable").index]
     behind = gains.rsub(gains.iloc[:, 0], axis=0)
-    root = np.sqrt(len(names))
-    chosen = [_choose(who, rating, scores[name], np.ones(len(who), bool)) for name in gains]
+    root, chosen = np.sqrt(len(gains)), [_best_predictor(name, trials) for name in gains]
     table = pd.DataFrame(
         {
             "gain": gains.sum(),
@@ -122,73 +119,83 @@ def compare_accounts(
             "participants": gains.idxmax(axis=1)
             .value_counts()
             .reindex(gains.columns, fill_value=0),
-            "slope": [choice.slope for choice in chosen],
-            "power": [choice.power for choice in chosen],
-            "setting": [choice.setting for choice in chosen],
-        }
+            "slope": [predictor.slope for predictor in chosen],
+            "power": [predictor.power for predictor in chosen],
+            "setting": [predictor.column.partition(": ")[2] for predictor in chosen],
+        },
+        gains.columns,
     ).rename_axis("account")
-    lead = table["gain"].iloc[0]
+    lead, by_factors = table["gain"].iloc[0], density[_FACTORS] - density[_NONE]
     clear = (table["behind"] > 2 * table["se"]).iloc[1:].all()
     return AccountComparison(
         table=table,
         by_participant=gains,
-        regression_gain=float((density[:, 1] - density[:, 0]).sum()),
-        regression_se=float(root * (density[:, 1] - density[:, 0] - gains.iloc[:, 0]).std()),
+        regression_gain=float(by_factors.sum()),
+        regression_se=float(root * (by_factors - gains.iloc[:, 0]).std()),
         best=table.index[0] if lead > 1e-9 else None,
         decisive=bool(clear and lead > 2 * root * gains.iloc[:, 0].std()),
     )
 
 
-def _fold(
-    who: np.ndarray,
-    rating: np.ndarray,
-    factors: Columns,
-    scores: Mapping[str, Scores],
-    held: np.ndarray,
-) -> np.ndarray:
-    """Each held-out participant's log density: with no account, the regression, each account."""
-    train = ~held[who]
-    models: list[Columns] = [{}, factors]
-    for settings in scores.values():
-        z = _choose(who, rating, settings, train).values
-        models.append({"z": z} if z.any() else {})
-    try:
-        return np.column_stack([held_out_density(who, rating, model, train) for model in models])
-    except InputError as error:
-        raise TooFew(str(error)) from None
+def _fit_columns(names: list[str], training: pd.DataFrame, rng: object) -> Callable:
+    return _fit(training, lambda trials: {name: trials[name].to_numpy() for name in names})
 
 
-def _choose(who: np.ndarray, rating: np.ndarray, settings: Scores, train: np.ndarray) -> _Choice:
+def _fit_account(account: str, training: pd.DataFrame, rng: object) -> Callable:
+    return _fit(training, _best_predictor(account, training).columns)
+
+
+def _fit(training: pd.DataFrame, predictors: Callable[[pd.DataFrame], Cells]) -> Callable:
+    who = pd.factorize(training["participant"])[0]
+    fit = regression.model(who, predictors(training)).fit(training["rating"])
+    return lambda trials: predictive(fit, trials, predictors(trials))
+
+
+RIVALS = {
+    account: modeling.Model(
+        response="rating",
+        name=account,
+        prepare=partial(with_scores, account),
+        fitter=partial(_fit_account, account),
+    )
+    for account in accounts.ACCOUNTS
+}
+"""The accounts as mixed models, which fit in milliseconds."""
+
+
+def _best_predictor(account: str, trials: pd.DataFrame) -> _Predictor:
     """The setting and the power that explain most of the variance within participants."""
-    best, most = _Choice("", 1.0, 0.0, np.zeros(len(who))), 0.0
-    person, y = who[train], rating[train] - rating[train].mean()
-    counts = np.bincount(person).clip(1)
-    y_sums = np.bincount(person, y)
-    for setting, score in settings.items():
+    best, most = _Predictor(), 0.0
+    person, y = pd.factorize(trials["participant"])[0], trials["rating"].to_numpy(float)
+    y = y - y.mean()
+    counts, y_sums = np.bincount(person), np.bincount(person, y)
+    for column in (name for name in trials if name.startswith(f"{account}:")):
+        score = trials[column].to_numpy()
         for power in _POWERS:
-            z = score**power
-            x = z[train]
+            x = score**power
             centre, spread = x.mean(), x.std()
             if spread <= 1e-9 * centre:
                 continue
             x = (x - centre) / spread
+            xx: Any
             sums = np.bincount(person, x)
             xx, xy = len(x) - sums / counts @ sums, x @ y - sums / counts @ y_sums
             if xx < 1e-9 * len(x):  # A score that differs only between participants.
                 xx, xy = len(x), x @ y
             if xy**2 / xx > most:
-                best, most = _Choice(setting, power, xy / xx, (z - centre) / spread), xy**2 / xx
+                best, most = _Predictor(column, power, centre, spread, xy / xx), xy**2 / xx
     return best
 
 
-def held_out_density(
-    who: np.ndarray, rating: np.ndarray, predictors: Columns, train: np.ndarray
-) -> np.ndarray:
-    """ln N(y; Xβ, ZΨZᵀ + σ²I) of each participant outside `train`, by Woodbury's identity."""
-    fit = regression.fit(who[train], rating[train], regression.take(predictors, train))
-    terms = regression.terms(regression.take(predictors, ~train), int((~train).sum()))
+def predictive(fit: stats.MixedFit, trials: pd.DataFrame, predictors: Cells) -> modeling.Normal:
+    """Each rating of a new participant, given their earlier ones.
+
+    With effects u ~ N(0, I), residuals r = zᵀu + ε in units of σ, and P = I + Σ zzᵀ over the
+    earlier trials, the next residual has mean zᵀP⁻¹ Σ zr and variance 1 + zᵀP⁻¹z.
+    """
+    terms = regression.terms(predictors, len(trials))
     mean = sum(terms[term] * value for term, value in fit.coefficients["estimate"].items())
-    residual = (rating[~train] - mean) / fit.sigma
+    residual = (trials["rating"].to_numpy(float) - mean) / fit.sigma
 
     components = fit.variance_components
     names, sd = components["term"].tolist()[:-1], components["sd"].to_numpy()[:-1] / fit.sigma
@@ -198,11 +205,12 @@ def held_out_density(
     values, vectors = np.linalg.eigh(correlation, "L")
     z = (np.column_stack([terms[name] for name in names]) * sd) @ vectors * np.sqrt(values.clip(0))
 
-    person = np.unique(who[~train], return_inverse=True)[1]
-    both = np.column_stack([z, residual])
-    sums = np.zeros((person.max() + 1, both.shape[1], both.shape[1]))
-    np.add.at(sums, person, both[:, :, None] * both[:, None, :])
-    inner, along = sums[:, :-1, :-1] + np.eye(len(sd)), sums[:, :-1, -1:]
-    square = sums[:, -1, -1] - (along.mT @ np.linalg.solve(inner, along))[:, 0, 0]
-    scale = np.bincount(person) * np.log(2 * np.pi * fit.sigma**2)
-    return -0.5 * (square + np.linalg.slogdet(inner)[1] + scale)
+    products = z[:, :, None] * np.column_stack([z, residual])[:, None, :]
+    earlier = -products
+    for rows in trials.groupby("participant", sort=False).indices.values():
+        earlier[rows] += products[rows].cumsum(axis=0)
+    weights = np.linalg.solve(earlier[..., :-1] + np.eye(len(sd)), z[..., None])[..., 0]
+    return modeling.Normal(
+        mean + fit.sigma * np.vecdot(weights, earlier[..., -1]),
+        fit.sigma * np.sqrt(1 + np.vecdot(weights, z)),
+    )

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from inducta.behavior import AccountComparison, RatingAnalysis
+from inducta.behavior.figures import whiskers
 from inducta.behavior.ratings import paper
-from inducta.behavior.ratings.analysis import EQUATIONS
+from inducta.behavior.ratings.analysis import EQUATIONS, RatingAnalysis
+from inducta.behavior.ratings.comparison import AccountComparison
 from inducta.behavior.ratings.regression import INTERCEPT
 from inducta.report.style import BLUE, GREY, INK, VERMILION, binned, literal, styled
 
@@ -20,14 +21,14 @@ NAMES = {
     "noise": "Noise variance σ²",
     "kernel": "Kernel",
     "inputs": "Inputs",
-    "eq6": "Eq. 6",
-    "eq7": "Eq. 7",
-    "eq8": "Eq. 8",
+    "eq6": "Error at the inputs shown",
+    "eq7": "Learning curve",
+    "eq8": "Its lower bound",
 }
 _ERRORS = {
-    "eq6": "Error at the inputs shown (Eq. 6)",
-    "eq7": "Error at random inputs (Eq. 7)",
-    "eq8": "Lower bound (Eq. 8)",
+    "eq6": "Error at the inputs shown",
+    "eq7": "Learning curve: error at random inputs",
+    "eq8": "Lower bound on the learning curve",
 }
 _RATING = "Perceived predictability"
 _PAPER = {"color": VERMILION, "marker": "D", "linestyle": "", "markerfacecolor": "white"}
@@ -43,12 +44,12 @@ def factors_figure(analysis: RatingAnalysis) -> Figure:
     for axes, (name, rows) in zip(panels, factors, strict=True):
         numeric = name in paper.LEVELS
         x = rows["level"].to_numpy(float) if numeric else np.arange(len(rows))
-        bars = _bars(rows)
+        bars = whiskers(rows)
         axes.errorbar(x, rows["mean"], bars, fmt="o-" if numeric else "o", label="This study")
         if numeric:
             levels, table = np.array(paper.LEVELS[name]), paper.TABLE_1["estimate"]
             line = table[INTERCEPT] + table[name] * (levels - levels.mean()) / levels.std()
-            axes.plot(levels, line, "--", color=VERMILION, label="The paper's Table 1")
+            axes.plot(levels, line, "--", color=VERMILION, label="The paper's regression")
             if set(x) <= set(levels):
                 axes.set_xticks(levels)
         else:
@@ -81,7 +82,7 @@ def correlations_figure(analysis: RatingAnalysis) -> Figure:
     x, many = np.arange(len(table)), len(own) > _MOST_DOTS
     dots = (x + np.linspace(-0.3, -0.02, len(own))[:, None]).ravel(), own.to_numpy().ravel()
     axes.plot(*dots, ".", color=GREY, alpha=0.5, markersize=4, rasterized=many, label="Participant")
-    axes.errorbar(x + 0.1, table["mean"], _bars(table), fmt="o", label="Mean, with 95% interval")
+    axes.errorbar(x + 0.1, table["mean"], whiskers(table), fmt="o", label="Mean, with 95% interval")
     axes.plot(x + 0.25, table["paper"], label="The paper", **_PAPER)  # type: ignore[arg-type]
     axes.axhline(0, color=INK, linewidth=0.7)
     axes.set_xticks(x, [fill(NAMES.get(name, name.replace("_", " ")), 12) for name in table.index])
@@ -97,6 +98,9 @@ def errors_figure(analysis: RatingAnalysis) -> Figure:
     figure = Figure(figsize=(8.4, 3.1))
     panels = figure.subplots(1, 3, sharey=True)
     for axes, name in zip(panels, EQUATIONS, strict=True):
+        if name not in trials:
+            axes.set_axis_off()
+            continue
         means = trials[[name, "rating"]].groupby(binned(trials[name]).to_numpy()).mean()
         axes.plot(means[name], means["rating"], "o", color=BLUE, alpha=0.6, markersize=4)
         if pd.notna(r := analysis.correlations["pooled"][name]):
@@ -125,8 +129,3 @@ def accounts_figure(comparison: AccountComparison) -> Figure:
     axes.grid(axis="x")
     figure.legend(loc="outside lower center")
     return figure
-
-
-def _bars(table: pd.DataFrame) -> np.ndarray:
-    """How far each interval reaches below and above its mean."""
-    return np.nan_to_num([table["mean"] - table["lower"], table["upper"] - table["mean"]])

@@ -3,90 +3,107 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from inducta.behavior.displays import Displays
+from inducta import checks, modeling
+from inducta.behavior.population import NULL, Population, conditions_of, effects_table, spelled
 from inducta.behavior.ratings import accounts, paper, regression
+from inducta.behavior.ratings.models import with_scores
 from inducta.behavior.ratings.regression import INTERCEPT
-from inducta.errors import InputError, choose
+from inducta.errors import InputError
 
-RATERS = ("table-1", *accounts.ACCOUNTS, "null")
+Sizes = Mapping[str, float]
 
 # Under an account, ratings fall by this much for each standard deviation of the root of its
 # score. That is about as much as all the effects of Table 1 together.
 _SLOPE, _SLOPE_SD = -10.0, 4.2
-_FIXED_KERNEL = -2  # Order 3, with twice the paper's length scale: smoother than the truth.
 
 
-@dataclass(frozen=True, eq=False)
-class Raters:
-    """rating = round(clip(terms · (β + b) + ε)), with normal b for each participant.
+def table_1(trials: pd.DataFrame, effects: Sizes, spreads: Sizes, share: float = 1) -> Population:
+    """Raters with a `share` of the paper's effects.
 
-    Attributes:
-        terms: A row for each trial that they might rate.
-        effects: The coefficients of the clipped ratings, by term.
-        beta: The coefficients before clipping that give those.
-        spread: The standard deviation of b, by term.
-        sigma: The standard deviation of ε.
+    People differ in a factor that the paper lacks as much as in any that it has.
     """
-
-    terms: np.ndarray
-    effects: pd.Series
-    beta: np.ndarray
-    spread: np.ndarray
-    sigma: float
-
-    def rate(self, who: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """The ratings that new participants `who`, numbered from 0, give to the trials `rows`."""
-        own = self.beta + self.spread * rng.standard_normal((who.max() + 1, len(self.beta)))
-        latent = np.einsum("ij,ij->i", self.terms[rows], own[who])
-        return (latent + rng.normal(scale=self.sigma, size=len(who))).clip(0, 100).round()
-
-
-def make_raters(
-    account: str,
-    trials: pd.DataFrame,
-    displays: Displays,
-    effects: Mapping[str, float] | None = None,
-) -> Raters:
-    """Raters of `trials` who follow one of `RATERS`. `effects` replaces some coefficients."""
-    if choose("account", account, RATERS) in accounts.ACCOUNTS:
-        return follow(account, accounts.scores(account, displays), effects)
-    terms = pd.DataFrame(regression.terms(regression.standardized(trials), len(trials)))
+    terms = list(_factor_terms(trials))
     reach = np.array([_reach(trials, term) for term in terms])
-    target = paper.TABLE_1["estimate"].reindex(terms.columns, fill_value=0.0) * reach
-    if account == "null":
-        target.iloc[1:] = 0.0
-    spread = np.array([paper.PARTICIPANT_SD.get(term, 0.0) for term in terms]) * reach
-    return _unclip(terms.to_numpy(), _replaced(target, effects), spread, paper.RESIDUAL_SD)
+    size = paper.TABLE_1["estimate"].reindex(terms, fill_value=0.0) * reach
+    size.iloc[1:] *= share
+    widest = max(paper.PARTICIPANT_SD[name] for name in regression.FACTORS)
+    spread = [paper.PARTICIPANT_SD.get(term, 0.0 if ":" in term else widest) for term in terms]
+    table = effects_table(zip(terms, size, spread * reach, strict=True))
+    return _raters(_factor_terms, trials, table, effects, spreads)
 
 
-def follow(
-    account: str, scores: accounts.Scores, effects: Mapping[str, float] | None = None
-) -> Raters:
+def following(account: str, trials: pd.DataFrame, effects: Sizes, spreads: Sizes) -> Population:
     """Raters whose ratings fall with the root of an account's score. Its effect is `score`."""
-    root = np.sqrt(list(scores.values())[_FIXED_KERNEL if account == "fixed-kernel" else 0])
+    level = INTERCEPT, paper.TABLE_1["estimate"][INTERCEPT], paper.PARTICIPANT_SD[INTERCEPT]
+    table = effects_table([level, ("score", _SLOPE, _SLOPE_SD)])
+    return _raters(partial(_score_terms, account), trials, table, effects, spreads)
+
+
+ACCOUNTS: dict[str, Callable[..., Population]] = {
+    "table-1": table_1,
+    **{account: partial(following, account) for account in accounts.ACCOUNTS},
+    NULL: partial(table_1, share=0),
+}
+
+
+def _factor_terms(trials: pd.DataFrame) -> dict[str, np.ndarray]:
+    return regression.terms(regression.standardized(trials), len(trials))
+
+
+def _score_terms(account: str, trials: pd.DataFrame) -> dict[str, np.ndarray]:
+    root = with_scores(account, trials)[account].to_numpy()
     if np.ptp(root) <= 1e-9 * root.max():
         raise InputError(f"Under {account}, all trials are alike. Let a factor vary.")
-    terms = pd.DataFrame({INTERCEPT: 1.0, "score": (root - root.mean()) / root.std()})
-    target = pd.Series([paper.TABLE_1["estimate"][INTERCEPT], _SLOPE], terms.columns)
-    spread = np.array([paper.PARTICIPANT_SD[INTERCEPT], _SLOPE_SD])
-    return _unclip(terms.to_numpy(), _replaced(target, effects), spread, paper.RESIDUAL_SD)
+    return {INTERCEPT: np.ones(len(root)), "score": (root - root.mean()) / root.std()}
 
 
-def _replaced(target: pd.Series, effects: Mapping[str, float] | None) -> pd.Series:
-    target = target.rename_axis("term")
-    spellings = {":".join(term.split(":")[::-1]): term for term in target.index}
-    for term, value in (effects or {}).items():
-        if not math.isfinite(value):
-            raise InputError(f"The effect {term} must be a number of rating points, not {value}.")
-        target[choose("effect", spellings.get(term, term), target.index[1:])] = value
-    return target
+def _raters(
+    terms_of: Callable[[pd.DataFrame], dict[str, np.ndarray]],
+    trials: pd.DataFrame,
+    table: pd.DataFrame,
+    effects: Sizes,
+    spreads: Sizes,
+) -> Population:
+    """rating = round(clip(terms · β + ε)), with a normal β for each participant.
+
+    Each condition after the first is a term too: how far its ratings lie above the first's.
+    """
+    terms, table = terms_of(trials), table.rename(index={INTERCEPT: "intercept"})
+    for condition in conditions_of(trials)[1:]:
+        name = f"condition.{condition}" if condition in table.index else condition
+        terms[name] = (trials["condition"] == condition).to_numpy(float)
+        table.loc[name] = 0.0
+    swapped = {":".join(term.split(":")[::-1]): term for term in table.index}
+    for column, what, given in (("size", "effect", effects), ("spread", "spread", spreads)):
+        for term, value in given.items():
+            known = spelled(what, swapped.get(term, term), table.index)
+            table.loc[known, column] = checks.number(f"The {what} {term}", value)
+    checks.positive("A spread", table["spread"].min(), or_zero=True)
+
+    columns = {f"term {name}": x for name, x in zip(table.index, terms.values(), strict=True)}
+    beta, spread, sigma = _unclip(np.column_stack(list(columns.values())), *table.to_numpy().T)
+    model = modeling.Model(
+        partial(_rate, sigma),
+        response="rating",
+        prepare=partial(pd.DataFrame.assign, **columns),
+        independent=True,
+        parameters={
+            name: modeling.Real(typical=size, spread=sd)
+            for name, size, sd in zip(table.index, beta, spread, strict=True)
+        },
+    )
+    return Population([model], table)
+
+
+def _rate(sigma: float, trials: dict, /, **beta: np.ndarray) -> modeling.Rating:
+    return modeling.Rating(sum(trials[f"term {k}"] * v for k, v in beta.items()), sigma, step=1)
 
 
 def _reach(trials: pd.DataFrame, term: str) -> float:
@@ -101,9 +118,11 @@ def _reach(trials: pd.DataFrame, term: str) -> float:
     return math.prod(shares)
 
 
-def _unclip(terms: np.ndarray, target: pd.Series, spread: np.ndarray, sigma: float) -> Raters:
-    """Widen the model until its clipped ratings have the target's coefficients and variance."""
-    wanted, project = target.to_numpy(), np.linalg.pinv(terms)
+def _unclip(
+    terms: np.ndarray, wanted: np.ndarray, spread: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The β, its spread and σ whose clipped ratings have the coefficients and variance wanted."""
+    project, sigma = np.linalg.pinv(terms), paper.RESIDUAL_SD
     variance = terms**2 @ spread**2 + sigma**2
     beta, stretch = wanted.copy(), 1.0
     for _ in range(200):
@@ -111,7 +130,7 @@ def _unclip(terms: np.ndarray, target: pd.Series, spread: np.ndarray, sigma: flo
         miss = project @ (terms @ wanted - mean)
         ratio = math.sqrt(variance.mean() / clipped_variance.mean())
         if np.abs(miss).max() < 1e-6 and abs(ratio - 1) < 1e-8:
-            return Raters(terms, target, beta, stretch * spread, stretch * sigma)
+            return beta, stretch * spread, stretch * sigma
         beta, stretch = beta + miss, stretch * ratio
         if stretch > 10:
             break

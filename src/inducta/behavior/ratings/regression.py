@@ -1,20 +1,17 @@
 """The regression of Table 1: standardised factors, their pairs, and slopes by participant."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from inducta import functions, stats
-from inducta.behavior import individuals
+from inducta import functions
+from inducta.behavior import regression
+from inducta.behavior.paradigm import Cells, Found
 
 FACTORS = ("n", "s", "noise")
 INTERCEPT = "(Intercept)"
-_MOST_SLOPES = 6
-
-Columns = Mapping[str, np.ndarray]
-"""A frame will do."""
 
 
 def standardized(trials: pd.DataFrame) -> pd.DataFrame:
@@ -33,9 +30,7 @@ def standardized(trials: pd.DataFrame) -> pd.DataFrame:
     if "inputs" in trials:
         for design in sorted(trials["inputs"].unique(), key=lambda d: (d != "equidistant", d))[1:]:
             columns[f"{design}_inputs"] = trials["inputs"] == design
-    varied = {name: column for name, column in columns.items() if column.nunique() > 1}
-    factors = pd.DataFrame(varied, trials.index, dtype=float)
-    return (factors - factors.mean()) / factors.std()
+    return regression.standardized(columns, trials.index)
 
 
 def kernel_terms(trials: pd.DataFrame) -> dict[str, str]:
@@ -44,28 +39,35 @@ def kernel_terms(trials: pd.DataFrame) -> dict[str, str]:
     return {f"kernel{i}": text for i, text in enumerate(kernels, start=1) if i > 1}
 
 
-def terms(factors: Columns, rows: int) -> dict[str, np.ndarray]:
+def terms(factors: Cells, rows: int) -> dict[str, np.ndarray]:
     """The columns of the fixed effects: the intercept, the factors and pairs of the paper's."""
-    main = take(factors, slice(None))
+    main = {name: np.asarray(column) for name, column in factors.items()}
     crossed = [name for name in main if name in FACTORS]
     pairs = {f"{a}:{b}": main[a] * main[b] for a, b in combinations(crossed, 2)}
     return {INTERCEPT: np.ones(rows), **main, **pairs}
 
 
-def take(factors: Columns, rows: np.ndarray | slice) -> dict[str, np.ndarray]:
-    """Some rows of each column."""
-    return {name: np.asarray(column)[rows] for name, column in factors.items()}
-
-
-def fit(participant: np.ndarray, rating: np.ndarray, factors: Columns) -> stats.MixedFit:
-    """Fit the model, with a slope by participant for each factor that varies within them."""
-    who = pd.factorize(participant)[0]
+def model(participant: np.ndarray, factors: Cells) -> regression.MixedModel:
+    """The model, with a slope by participant for each factor that varies within them."""
     crossed = [name for name in factors if name in FACTORS]
     fixed = [f"({' + '.join(crossed)})^2"] if len(crossed) > 1 else crossed
     fixed = [*fixed, *(name for name in factors if name not in FACTORS)]
-    within = [name for name in factors if individuals.centered(who, factors[name]).std() > 1e-9]
-    random = " + ".join(["1", *within[:_MOST_SLOPES]])
-    return stats.lmm(
-        f"rating ~ {' + '.join(fixed) or 1} + ({random} | participant)",
-        {**factors, "participant": participant, "rating": rating},
+    random = regression.slopes_by_participant(pd.factorize(participant)[0], factors)
+    columns = {name: np.asarray(column) for name, column in factors.items()}
+    return regression.MixedModel(
+        "rating", f"{' + '.join(fixed) or 1} + {random}", columns | {"participant": participant}
     )
+
+
+def tests(trials: pd.DataFrame) -> Callable[[Cells], Found]:
+    """The tests of Table 1, for `power`."""
+    table_1 = model(trials["participant"].to_numpy(), standardized(trials))
+
+    def test(cohort: Cells) -> Found:
+        fit = table_1.fit(cohort["rating"])
+        if not fit.converged:
+            return {}
+        table = fit.coefficients
+        return dict(zip(table.index[1:], table.to_numpy()[1:, [0, -1]], strict=True))
+
+    return test

@@ -2,18 +2,27 @@
 
 from dataclasses import replace
 
-from inducta.behavior import AccountComparison, RatingAnalysis
 from inducta.behavior.individuals import VERDICT_RULE
 from inducta.behavior.ratings import figures, paper
+from inducta.behavior.ratings.analysis import EQUATIONS, RatingAnalysis
+from inducta.behavior.ratings.comparison import AccountComparison
+from inducta.display import Verdict
 from inducta.report.page import Heading, Item, Plate, Section, Sheet
 from inducta.report.rounding import mean_headers, rounded
 
+_ERRORS = (
+    "An ideal learner, who knows what kind of function made the points, still errs at a new input. "
+    "Its expected squared error is computed in three ways: given the inputs shown (the paper's "
+    "Eq. 6), given as many random inputs (Eq. 7, the learning curve), and by a lower bound on that "
+    "curve (Eq. 8). If people sense this error, their ratings should fall as it rises."
+)
 _ACCOUNTS = (
-    "Each account scores how unpredictable a display is. Known kernel is Eq. 6 under the process "
-    "that made the points. Learned kernel averages Eq. 6 over the Matérn kernels and noise levels "
-    "that the points make plausible. Fixed kernel is the true error of a learner who brings one "
-    "kernel to every function. Spectral entropy is that of the points' own spectrum. Each is "
-    "fitted to four fifths of the participants and judged on the rest, five times over."
+    "An account is a rule for how unpredictable a plot looks. Under known kernel, it is the error "
+    "of the ideal learner, who knows the kernel (the kind of function) and the noise. Under "
+    "learned kernel, the learner must infer both from the points. Under fixed kernel, it assumes "
+    "the same kernel for every plot. Spectral entropy needs no learner: it is high if no frequency "
+    "stands out among the points. Each account is fitted to four fifths of the participants and "
+    "judged on the rest, five times over."
 )
 _TABLE_1 = {
     **{"estimate": "Estimate", "se": "SE", "df": "df", "t": "t", "p": "p"},
@@ -21,26 +30,27 @@ _TABLE_1 = {
 }
 _COMPARISON = {
     **{"gain": "Gain", "behind": "Behind the best", "se": "SE", "participants": "Best for"},
-    **{"slope": "Slope", "power": "Power", "setting": "Setting"},
+    **{"slope": "Slope", "power": "Exponent", "setting": "Setting"},
 }
+
+
+def headlines(results: RatingAnalysis) -> list[str | Verdict]:
+    """The verdicts on the paper's hypotheses, and the best account."""
+    outcomes = dict(zip(paper.HYPOTHESES, paper.OUTCOMES, strict=True))
+    lines: list[str | Verdict] = [
+        replace(v, computed=f"{v.computed} The paper's own verdict: {outcomes[v.claim]}.")
+        for v in results.verdicts
+    ]
+    if lines:
+        lines.append(VERDICT_RULE)
+    if results.accounts:
+        lines.append(results.accounts.conclusion())
+    return [*lines, *results.notes]
 
 
 def rating_sections(results: RatingAnalysis) -> list[Section]:
     """The paper's results in the paper's order, then the accounts."""
-    outcomes = dict(zip(paper.HYPOTHESES, paper.OUTCOMES, strict=True))
-    verdicts = [
-        replace(
-            verdict, computed=f"{verdict.computed} The paper's verdict: {outcomes[verdict.claim]}."
-        )
-        for verdict in results.verdicts
-    ]
-    sections = [
-        Section(
-            "The paper's three hypotheses",
-            [*verdicts, *[VERDICT_RULE] * bool(verdicts), *results.notes],
-        ),
-        Section("What ratings depend on", [*_effects(results), *_correlations(results)]),
-    ]
+    sections = [Section("What ratings depend on", [*_effects(results), *_correlations(results)])]
     if results.accounts:
         sections.append(Section("Accounts of the ratings", _accounts(results.accounts)))
     return sections
@@ -50,16 +60,17 @@ def _effects(results: RatingAnalysis) -> list[Item]:
     items: list[Item] = []
     if len(results.means):
         caption = (
-            "Figure 4. Mean ratings with 95% intervals over participants, after taking out how "
-            "high each one rates overall."
+            "Mean ratings with 95% intervals over participants, after taking out how high each one "
+            "rates overall. This is the paper's Figure 4."
         )
         items.append(Plate("figure-4", figures.factors_figure(results), caption))
-        items.append(Sheet("means", results.means, "The means of Figure 4", folded=True))
+        items.append(Sheet("means", results.means, "The means in that figure", folded=True))
     if results.fit is not None:
         table = results.coefficients
         caption = (
-            "Table 1. Rating points per standard deviation of each factor, with Satterthwaite's "
-            f"degrees of freedom, from {results.fit.formula}."
+            "Rating points per standard deviation of the number of points (n), the smoothness (s) "
+            "and the noise, as in the paper's Table 1. A colon marks an interaction. The mixed "
+            f"model is {results.fit.formula}, with Satterthwaite's degrees of freedom."
         )
         shown = rounded(table.assign(df=table["df"].round().astype("Int64")), _TABLE_1).rename_axis(
             "Term"
@@ -82,6 +93,7 @@ def _correlations(results: RatingAnalysis) -> list[Item]:
     shown = rounded(table, headers).rename(index=figures.NAMES).rename_axis("With")
     return [
         Heading("Each participant's correlations"),
+        _ERRORS,
         Plate(
             "correlations", figures.correlations_figure(results), "One dot for each participant."
         ),
@@ -91,15 +103,15 @@ def _correlations(results: RatingAnalysis) -> list[Item]:
         Plate(
             "figure-5",
             figures.errors_figure(results),
-            "Figure 5. Each dot is the mean of trials with the same or a similar error; the line "
-            "and r are over all trials. The paper plots Eq. 7, with r = −0.34, and gives "
-            "r = −0.31 for Eq. 6.",
+            "Each dot is the mean of trials with the same or a similar error; the line and r are "
+            "over all trials. The paper's Figure 5 is the middle panel, with r = −0.34. It gives "
+            "r = −0.31 for the left one.",
         ),
         Sheet(
             "trials",
             results.trials,
             "The trials analysed, with their errors (the first ten)",
-            results.trials[["participant", "n", "s", "noise", "rating", "eq6", "eq7", "eq8"]].head(
+            results.trials.filter(["participant", "n", "s", "noise", "rating", *EQUATIONS]).head(
                 10
             ),
             folded=True,
@@ -109,10 +121,9 @@ def _correlations(results: RatingAnalysis) -> list[Item]:
 
 def _accounts(comparison: AccountComparison) -> list[Item]:
     table = comparison.table
-    shown = rounded(table, _COMPARISON, 1).assign(Power=table["power"]).rename_axis("Account")
+    shown = rounded(table, _COMPARISON, 1).assign(Exponent=table["power"]).rename_axis("Account")
     return [
         _ACCOUNTS,
-        comparison.conclusion(),
         Plate(
             "accounts",
             figures.accounts_figure(comparison),
@@ -122,7 +133,7 @@ def _accounts(comparison: AccountComparison) -> list[Item]:
             "accounts",
             table,
             "Gain is in held-out log-likelihood. “Best for” counts participants. The slope is in "
-            "rating points per standard deviation of the score, raised to the power.",
+            "rating points per standard deviation of the score, raised to the exponent.",
             shown,
         ),
         Sheet("gains", comparison.by_participant, "Gains by participant", folded=True),

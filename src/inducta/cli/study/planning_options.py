@@ -9,29 +9,35 @@ from inducta.errors import InputError
 Account = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME",
-        help="What the responses follow. For predictability: table-1 (the default), known-kernel, "
-        "learned-kernel, fixed-kernel or spectral-entropy. For prediction: known-kernel. For "
-        "numbers: tenenbaum (the default), classroom or human. For any task: null.",
+        metavar="NAME|FILE.py",
+        help="What the responses follow: one of the task's accounts, null, or a model of your own. "
+        "The default is the task's first, and a wrong name lists them all.",
     ),
 ]
 Effects = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="TERM=SIZE",
-        help="Replace an effect on the ratings, in points per standard deviation, such as n=3 or "
-        "s:noise=0. May be repeated.",
+        metavar="NAME=SIZE",
+        help="Set one of the effects that the answer lists, such as n=3. CONDITION.NAME sets a "
+        "model's parameter in one condition. Repeatable.",
+    ),
+]
+Spreads = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=SD",
+        help="Set an effect's standard deviation between participants. Repeatable.",
     ),
 ]
 
 
-def parse_effects(texts: list[str] | None) -> dict[str, float]:
-    """The sizes by term."""
-    effects = {}
+def parse_sizes(flag: str, texts: list[str] | None) -> dict[str, float]:
+    """The numbers by name."""
+    sizes = {}
     for text in texts or []:
-        term, _, size = text.partition("=")
+        name, _, size = text.partition("=")
         try:
-            effects[term.strip().lower()] = float(size.replace("−", "-"))
+            sizes[name.strip()] = float(size.replace("−", "-"))
         except ValueError:
-            raise InputError(f"--effect takes TERM=SIZE, such as n=2.5, not {text!r}.") from None
-    return effects
+            raise InputError(f"--{flag} takes NAME=SIZE, such as n=2.5, not {text!r}.") from None
+    return sizes

@@ -7,7 +7,7 @@ import typer
 
 from inducta.cli import options
 from inducta.cli.output import print_blocks, print_json, progress
-from inducta.cli.study.planning_options import Account, Effects, parse_effects
+from inducta.cli.study.planning_options import Account, Effects, Spreads, parse_sizes
 from inducta.errors import InputError
 
 
@@ -25,6 +25,7 @@ def command(
     ] = None,
     account: Account = None,
     effect: Effects = None,
+    spread: Spreads = None,
     simulations: Annotated[int, typer.Option(min=2, help="Cohorts of each size.")] = 400,
     alpha: Annotated[float, typer.Option(help="The level of the two-sided tests.")] = 0.05,
     target: Annotated[float, typer.Option(help="The power to aim for.")] = 0.8,
@@ -43,11 +44,10 @@ def command(
     from inducta import study, workflows
     from inducta.report.style import save
     from inducta.workflows import planning, simulation
-    from inducta.workflows.figures import power_figure
 
     found = study.load_study(folder)
     people, lengths = _counts("participants", participants), _counts("trials", trials)
-    effects = parse_effects(effect)
+    effects, spreads = parse_sizes("effect", effect), parse_sizes("spread", spread)
     with progress("Simulating and refitting") as update:
         result = workflows.power(
             found.design,
@@ -55,6 +55,7 @@ def command(
             trials=lengths,
             account=account,
             effects=effects,
+            spreads=spreads,
             simulations=simulations,
             alpha=alpha,
             target=target,
@@ -64,9 +65,9 @@ def command(
             progress=update,
         )
     plot = plot or found.folder / simulation.FOLDER / "power.png"
-    save(power_figure(result), plot)
+    save(result.plot(), plot)
     if json:
-        print_json(vars(result) | {"plot": plot})
+        print_json(result.to_dict() | {"plot": plot})
     else:
         print_blocks(result.summary())
         print(f"\nWrote {plot}")

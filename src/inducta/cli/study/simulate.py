@@ -7,7 +7,7 @@ import typer
 
 from inducta.cli import options
 from inducta.cli.output import print_blocks, print_json, print_result, progress
-from inducta.cli.study.planning_options import Account, Effects, parse_effects
+from inducta.cli.study.planning_options import Account, Effects, Spreads, parse_sizes
 from inducta.errors import InputError, choose
 
 
@@ -16,6 +16,7 @@ def command(
     participants: Annotated[int, typer.Option(min=1, help="The size of a cohort.")] = 47,
     account: Account = None,
     effect: Effects = None,
+    spread: Spreads = None,
     out: options.Out = None,
     format: Annotated[
         str | None, typer.Option(metavar="NAME", help="csv (the default), psych-ds or xlsx.")
@@ -25,7 +26,7 @@ def command(
         typer.Option(
             min=1,
             metavar="COHORTS",
-            help="Write nothing. Simulate this many cohorts from each account of the ratings, and "
+            help="Write nothing. Simulate this many cohorts from each of the task's accounts, and "
             "count how often the analysis finds the true one.",
         ),
     ] = None,
@@ -49,19 +50,24 @@ def command(
     if recovery is None:
         _refuse("with", workers=workers, scheduler=scheduler, plot=plot)
         format = choose("format", format or "csv", ("csv", "psych-ds", "xlsx"))
-        effects = parse_effects(effect)
+        effects, spreads = parse_sizes("effect", effect), parse_sizes("spread", spread)
         cohort = workflows.simulate(
-            found.design, participants=participants, account=account, effects=effects, rng=seed
+            found.design,
+            participants=participants,
+            account=account,
+            effects=effects,
+            spreads=spreads,
+            rng=seed,
         )
         written: Path = cohort.save(out or free_folder(found.folder, cohort.account), format=format)
         if json:
-            print_json({k: v for k, v in vars(cohort).items() if k[0] != "_"} | {"folder": written})
+            print_json(cohort.to_dict() | {"folder": written})
         else:
             print_blocks(cohort.summary())
             print(f"\nWrote {written}\nNext: inducta study analyze {written}")
         return
 
-    _refuse("without", account=account, effect=effect, out=out, format=format)
+    _refuse("without", account=account, effect=effect, spread=spread, out=out, format=format)
     with progress("Simulating and comparing") as update:
         result = workflows.recover_accounts(
             found.design,
@@ -74,9 +80,8 @@ def command(
         )
     if plot is not None:
         from inducta.report.style import save
-        from inducta.workflows.figures import recovery_figure
 
-        save(recovery_figure(result), plot)
+        save(result.plot(), plot)
     print_result(result, as_json=json)
 
 

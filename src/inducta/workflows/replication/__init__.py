@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from inducta import study
+from inducta.behavior.ratings import paper
 from inducta.checks import Seed, whole
 from inducta.display import Block, Result, Table, Verdict
-from inducta.workflows.analysis import Analysis, simulated_experiment
+from inducta.workflows.analysis import Analysis, analyze
 from inducta.workflows.replication.claims import judge
 from inducta.workflows.replication.homework import Homework, solve_homework
 from inducta.workflows.replication.theory import Theory, compute_theory
+from inducta.workflows.simulation import simulate
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -36,6 +39,27 @@ class Replication(Result):
             ),
             f"{self.experiment.headcount()} {self.experiment.banner}",
         ]
+
+
+def simulated_experiment(*, rng: Seed = 0) -> Analysis:
+    """The paper's experiment, run on 47 × 50 simulated ratings that have the effects of Table 1.
+
+    Args:
+        rng: A seed or a generator.
+
+    Returns:
+        The analysis of that cohort.
+
+    Example:
+        >>> from inducta import workflows
+        >>> workflows.simulated_experiment().n_trials
+        2350
+    """
+    generator = np.random.default_rng(rng)
+    seed = int(generator.integers(2**53))
+    design = study.make_design("predictability", trials=paper.TRIALS, seed=seed)
+    cohort = simulate(design, participants=paper.PARTICIPANTS, rng=generator)
+    return analyze(cohort, rng=generator, workers=1)
 
 
 def replicate(

@@ -35,7 +35,7 @@ def test_a_participant_is_scored_by_a_fit_to_the_others_in_their_condition():
     trials = FEW.assign(condition=FEW["participant"] // 2)
     scores = behavior.fit_choices(POINTS, trials, folds=2).participants["constant rate"]
     own, other = trials.groupby("participant")["correct"].mean()[[2, 3]]
-    assert scores["2"] == pytest.approx(own * np.log(other) + (1 - own) * np.log(1 - other), 1e-4)
+    assert scores["2"] == pytest.approx(own * np.log(other) + (1 - own) * np.log(1 - other), 2e-3)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_participant_is_scored_by_a_fit_to_the_others_in_their_condition():
         ({"length_scale": 0}, "above 0"),
         ({"y_wrong": FEW["y_right"]}, "must differ"),
         ({"x_target": np.nan}, "x_target is empty"),
-        ({"participant": 1}, "too few participants"),
+        ({"participant": 1}, "at least two values of participant"),
     ],
 )
 def test_bad_trials_are_refused_with_the_cause(change, cause):

@@ -7,9 +7,9 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
 from inducta import InputError, functions, stats
-from inducta.behavior.displays import Displays, Process
+from inducta.behavior.displays import Displays
 from inducta.behavior.ratings import accounts, comparison, paper, regression
-from inducta.behavior.ratings.raters import make_raters
+from inducta.behavior.ratings.raters import table_1
 from inducta.functions import GP, Matern
 
 CONDITIONS = pd.DataFrame(product(*paper.LEVELS.values()), columns=list(paper.LEVELS))
@@ -30,7 +30,7 @@ def displays(sizes=(10, 25, 140)):
 
 def test_the_three_errors_match_the_reference():
     trials = pd.DataFrame({"n": [20, 50], "s": [1, 3], "noise": [0.1, 0.05]})
-    shown = Displays.of(trials, None, Process())
+    shown = Displays.of(trials)
     assert shown.eq6 == pytest.approx([0.228261678, 0.017518997], rel=1e-7)
     assert shown.eq7(np.random.default_rng(0)) == pytest.approx(
         [0.337594793, 0.028223987], rel=0.03
@@ -71,7 +71,7 @@ def test_spectral_entropy_runs_from_one_cycle_to_a_flat_spectrum():
 
 def test_an_account_names_what_it_lacks():
     with pytest.raises(InputError, match="needs the points shown"):
-        accounts.scores("learned-kernel", Displays.of(CONDITIONS, None, Process()))
+        accounts.scores("learned-kernel", Displays.of(CONDITIONS))
 
 
 def test_the_held_out_density_is_the_multivariate_normal():
@@ -88,40 +88,46 @@ def test_the_held_out_density_is_the_multivariate_normal():
         covariance = x @ [[a * a, r * a * b], [r * a * b, b * b]] @ x.T + sigma**2 * np.eye(9)
         mean = x @ fit.coefficients["estimate"]
         expected.append(multivariate_normal(mean, covariance).logpdf(rating[who == i]))
-    assert comparison.held_out_density(who, rating, data[["z"]], train) == pytest.approx(expected)
+    held = data[~train].rename(columns={"who": "participant"}).sample(frac=1, random_state=0)
+    each = comparison.predictive(fit, held, held[["z"]]).log_probability(held["rating"])
+    assert np.bincount(held["participant"], each)[::4] == pytest.approx(expected)
 
 
 def effects_of(raters, trials, people=4000):
-    rows = np.tile(np.arange(len(trials)), people)
-    rating = raters.rate(np.arange(len(rows)) // len(trials), rows, np.random.default_rng(0))
+    respond = raters.models[0].simulator(trials.assign(participant=0))
+    rng = np.random.default_rng(0)
+    rating = np.concatenate([respond(rng) for _ in range(people)])
     terms = pd.DataFrame(regression.terms(regression.standardized(trials), len(trials)))
     means = rating.reshape(people, -1).mean(axis=0)
     return rating, pd.Series(np.linalg.lstsq(terms, means)[0], terms.columns)
 
 
 def test_clipped_ratings_have_the_effects_of_table_1():
-    rating, found = effects_of(make_raters("table-1", CONDITIONS, None), CONDITIONS, 20_000)
+    rating, found = effects_of(table_1(CONDITIONS, {}, {}), CONDITIONS, 20_000)
     assert found.to_numpy()[1:] == pytest.approx([0.79, 8, -5.21, 1.48, -1.42, -2.12], abs=0.12)
     assert found.iloc[0] == pytest.approx(41.7, abs=0.3)
     assert (rating.min(), rating.max()) == (0, 100)
 
 
 def test_an_effect_set_to_zero_is_zero_after_clipping():
-    raters = make_raters("table-1", CONDITIONS, None, {"noise:s": 0, "s": 20})
+    raters = table_1(CONDITIONS, {"noise:s": 0, "s": 20}, {})
     found = effects_of(raters, CONDITIONS)[1]
     assert found[["s:noise", "s"]].to_numpy() == pytest.approx([0, 20], abs=0.15)
 
 
 def test_a_narrower_factor_has_a_smaller_effect_and_a_wider_one_no_larger():
     trials = CONDITIONS.assign(noise=CONDITIONS["noise"] / 2, n=CONDITIONS["n"] * 10)
-    effects = make_raters("table-1", trials, None).effects
+    effects = table_1(trials, {}, {}).effects["size"]
     assert effects[["noise", "n"]].to_numpy() == pytest.approx([-5.21 / 2, 0.79], rel=0.01)
 
 
 @pytest.mark.parametrize(
     ("effects", "message"),
-    [({"s": 80}, "cannot show effects this large"), ({"size": 1}, "Choose from: n, s, noise")],
+    [
+        ({"s": 80}, "cannot show effects this large"),
+        ({"size": 1}, "Choose from: intercept, n, s, noise"),
+    ],
 )
 def test_impossible_effects_are_refused(effects, message):
     with pytest.raises(InputError, match=message):
-        make_raters("table-1", CONDITIONS, None, effects)
+        table_1(CONDITIONS, effects, {})

@@ -40,8 +40,8 @@ def test_table_1_is_the_mixed_model_of_standardised_factors():
 @pytest.mark.parametrize(
     ("effects", "expected"),
     [
-        ((3, 10, -3), ["holds", "holds", "in part"]),
-        ((-2, 7, -12), ["in part", "in part", "in part"]),
+        ((3, 10, -3), ["holds", "holds", "fails"]),
+        ((-2, 7, -12), ["in part", "in part", "fails"]),
         ((-5, -5, 5), ["fails", "fails", "fails"]),
     ],
 )
@@ -53,6 +53,12 @@ def test_the_third_hypothesis_holds_for_those_who_follow_the_learning_curve():
     trials = ratings(people=5)
     error = behavior.analyze_ratings(trials).trials["eq7"]
     assert outcomes(trials.assign(rating=trials["rating"] - 100 * error))[2] == "holds"
+
+
+def test_correlations_are_compared_by_their_size():
+    verdict = behavior.analyze_ratings(ratings(0, -8, 0)).verdicts[1]
+    assert verdict.outcome == "holds"
+    assert (verdict.computed.count("weaker"), verdict.computed.count("stronger")) == (2, 0)
 
 
 def test_a_participant_who_never_varies_turns_nothing_into_nan():
@@ -104,6 +110,6 @@ def test_constant_ratings_are_refused():
 
 
 @pytest.mark.filterwarnings("error")
-def test_errors_lost_in_rounding_are_noted():
+def test_errors_lost_in_rounding_are_left_out_and_named():
     trials = ratings(people=2).assign(kernel="squared-exponential", s=np.nan, noise=0.0)
-    assert "only an upper bound" in behavior.analyze_ratings(trials).notes[0]
+    assert "Eq. 7 is left out. Without noise" in behavior.analyze_ratings(trials).notes[0]
