@@ -96,7 +96,7 @@ class ModelFit(Findings):
         return [block for result in results for block in result.summary()]
 
     def plot(self) -> Figure:
-        return [*self.fits.values(), *self.comparisons.values()][0].plot()
+        return next(iter((self.fits or self.comparisons).values())).plot()
 
     def sections(self) -> list[Section]:
         return comparison_sections(self.comparisons) + fit_sections(self.fits)
@@ -117,7 +117,8 @@ def fit_models(paradigm: Paradigm, trials: pd.DataFrame, fitting: Fitting) -> Mo
     responses = list(dict.fromkeys(m.response for m in entries.values() if isinstance(m, Model)))
     if not responses:
         raise InputError("There is no model to fit. Give one of your own with --model FILE.py.")
-    comparisons, fits = {}, {}
+    comparisons = {}
+    fits: dict[str, modeling.Fit] = {}
     for response in responses:
         own = {
             name: entry

@@ -127,14 +127,13 @@ def _load(source: Any, layout: Layout, paradigms: Sequence[Paradigm]) -> pd.Data
 
 
 def _guess_task(candidates: Mapping[str, Paradigm], frame: pd.DataFrame, spelling: Spelling) -> str:
-    """The task that has the greatest share of its required columns here, and then of all."""
+    """The task with the greatest share of its required stimulus columns here, and then of all."""
 
     def match(name: str) -> tuple[float, float]:
         columns = candidates[name].table_columns()
-        found = [spelling.offers(frame, role) for role, own in columns.items() if own.required]
-        return sum(found) / max(len(found), 1), np.mean(
-            [spelling.offers(frame, k) for k in columns]
-        )
+        found = {role: spelling.offers(frame, role) for role in columns if role != "response"}
+        needed = [found[k] for k in found if columns[k].required and not columns[k].response]
+        return sum(needed) / max(len(needed), 1), sum(found.values()) / max(len(found), 1)
 
     tasks = [name for name, paradigm in candidates.items() if paradigm.task]
     if not match(best := max(tasks, key=match))[1]:

@@ -135,6 +135,7 @@ def fit(trials: pd.DataFrame, fitting: Fitting) -> ChoiceFit:
         ["cells", "correlation"],
     )
     count = trials.groupby("participant").size()
+    assert comparison.participants is not None
     each = comparison.participants.div(count, axis=0).rename_axis(columns=None)
     gains = each.sub(each[CONSTANT], axis=0)
     scores = {"log_likelihood": each.mean(), "gain": gains.mean(), "se": gains.sem()}

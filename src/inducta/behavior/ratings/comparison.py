@@ -107,6 +107,7 @@ def compare_accounts(
         for name, columns in yardsticks.items()
     }
     density = fitting.compare(models, trials, "participant").participants
+    assert density is not None
     gains = density[list(names)].sub(density[_NONE], axis=0).rename_axis(columns=None)
     gains = gains[gains.sum().sort_values(ascending=False, kind="stable").index]
     behind = gains.rsub(gains.iloc[:, 0], axis=0)
