@@ -11,19 +11,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import digamma
 
-from inducta import tables
 from inducta.checks import Array, Seed
 from inducta.display import Block, Result, Table, plain
-from inducta.errors import InputError
 from inducta.modeling.arguments import by_name
 from inducta.modeling.calling import shippable
 from inducta.modeling.data import AUTO, Cells, Groups, is_simulated, trial_table
-from inducta.modeling.entries import HeldOut, Observed, from_column, held_out
-from inducta.modeling.fitting import SIMULATED, as_fitted
+from inducta.modeling.entries import HeldOut, bind, held_out
+from inducta.modeling.fitting import SIMULATED
 from inducta.modeling.folds import deal
-from inducta.modeling.likelihood import Likelihood
 from inducta.modeling.models import Model
-from inducta.modeling.responses import LEAST, Bernoulli, Binomial, Normal, Response, yes_or_no
+from inducta.modeling.responses import LEAST
 from inducta.modeling.sampling import normalized
 from inducta.parallel import run_jobs
 from inducta.threads import one_thread
@@ -147,7 +144,7 @@ def compare(
     named, table, rng = by_name(models, columns=True), trial_table(data), np.random.default_rng(rng)
     cells, held = Cells.of(table, by, condition), Groups.of(table, hold_out)
     dealt = deal(table, held, cells.conditions, folds, shuffles, rng)
-    entries, observed = _entries(named, table, cells, by, response, total)
+    entries, observed = bind(named, table, cells, by, response, total)
     fold = dealt[:, held.codes]
     seeds = rng.integers(2**63, size=(len(dealt), dealt.max() + 1))
     jobs = [(name, *place) for name in named for place in np.ndindex(seeds.shape)]
@@ -228,67 +225,6 @@ def _job(
 ) -> HeldOut:
     name, shuffle, k = job
     return held_out(entries[name], fold[shuffle] == k, np.random.default_rng(seeds[shuffle, k]))
-
-
-def _entries(
-    named: dict[str, Any],
-    table: pd.DataFrame,
-    cells: Cells,
-    by: str | None,
-    response: str | None,
-    total: str | None,
-) -> tuple[dict[str, Any], Observed]:
-    """Bind each entry to its table, preparing that once for all the models that share the step."""
-    models = {name: model for name, model in named.items() if isinstance(model, Model)}
-    asked = [model.response for model in models.values()] + ([response] if response else [])
-    columns = sorted({tables.find_column(table, name) for name in asked})
-    if not columns:
-        raise InputError("Name the column of responses, with response=.")
-    if len(columns) > 1:
-        raise InputError(f"The models explain different columns: {', '.join(columns)}.")
-    prepared: dict[Any, pd.DataFrame] = {}
-    entries: dict[str, Any] = {}
-    for name, model in models.items():
-        if model.prepare not in prepared:
-            prepared[model.prepare] = model.prepared(table)
-        frame = prepared[model.prepare]
-        if model.fitter:
-            entries[name] = (model, frame)
-        else:
-            entries[name] = Likelihood(as_fitted(model, cells, by), frame, cells)
-    bound = [entry for entry in entries.values() if isinstance(entry, Likelihood)]
-    if len({_measure(entry.caller.example) for entry in bound}) > 1:
-        raise InputError(
-            "Some models give probabilities and others densities, or densities on other scales, "
-            "so their scores cannot be compared. Give them all one kind of response."
-        )
-    observed = _observed(table, columns[0], total, bound)
-    if not observed.totals.any():
-        raise InputError(f"There are no responses in the column {columns[0]}.")
-    for name in (name for name in named if name not in models):
-        entries[name] = Likelihood(*from_column(name, table, named[name], observed), cells)
-    return entries, observed
-
-
-def _measure(kind: Response) -> Any:
-    """What scores are relative to: nothing for probabilities, and the scale for densities."""
-    if not isinstance(kind, Normal) or getattr(kind, "step", None):
-        return None
-    return getattr(kind, "low", None), getattr(kind, "high", None)
-
-
-def _observed(
-    table: pd.DataFrame, column: str, total: str | None, bound: list[Likelihood]
-) -> Observed:
-    if bound:
-        codes = np.where(bound[0].answered, bound[0].codes, np.nan)
-        return Observed(column, bound[0].caller.example, codes, bound[0].totals * bound[0].answered)
-    kind: Response = Binomial(0.5, 1) if total else Normal(0, 1)
-    if not total and np.isin(yes_or_no(table[column].dropna()), [0, 1]).all():
-        kind = Bernoulli(0.5)
-    codes = kind.encode(table[column])
-    totals = tables.filled(table, total).to_numpy() if total else 1.0
-    return Observed(column, kind, codes, ~np.isnan(codes) * totals)
 
 
 def _scores(each: pd.DataFrame, totals: Array, groups: np.ndarray) -> pd.DataFrame:

@@ -13,12 +13,22 @@ from inducta import tables
 from inducta.checks import Array
 from inducta.errors import InputError
 from inducta.modeling import estimates
+from inducta.modeling.data import Cells
+from inducta.modeling.fitting import as_fitted
 from inducta.modeling.inference import infer
 from inducta.modeling.likelihood import Likelihood
 from inducta.modeling.models import Model
 from inducta.modeling.parameters import Between, Positive
 from inducta.modeling.prediction import OwnFit, Predictions, for_newcomers, from_draws
-from inducta.modeling.responses import Binomial, Categorical, Normal, Rating, Response
+from inducta.modeling.responses import (
+    Bernoulli,
+    Binomial,
+    Categorical,
+    Normal,
+    Rating,
+    Response,
+    yes_or_no,
+)
 
 
 class Observed(NamedTuple):
@@ -41,6 +51,73 @@ class HeldOut(NamedTuple):
 
     predictions: Predictions
     trusted: bool
+
+
+def bind(
+    named: dict[str, Any],
+    table: pd.DataFrame,
+    cells: Cells,
+    by: str | None,
+    response: str | None,
+    total: str | None,
+) -> tuple[dict[str, Any], Observed]:
+    """Bind each entry to its table, preparing that once for all the models that share the step."""
+    models = {name: model for name, model in named.items() if isinstance(model, Model)}
+    asked = [model.response for model in models.values()] + ([response] if response else [])
+    columns = sorted({tables.find_column(table, name) for name in asked})
+    if not columns:
+        raise InputError("Name the column of responses, with response=.")
+    if len(columns) > 1:
+        raise InputError(f"The models explain different columns: {', '.join(columns)}.")
+    prepared: dict[Any, pd.DataFrame] = {}
+    entries: dict[str, Any] = {}
+    for name, model in models.items():
+        if model.prepare not in prepared:
+            prepared[model.prepare] = model.prepared(table)
+        frame = prepared[model.prepare]
+        if model.fitter:
+            entries[name] = (model, frame)
+        else:
+            entries[name] = Likelihood(as_fitted(model, cells, by), frame, cells)
+    bound = [entry for entry in entries.values() if isinstance(entry, Likelihood)]
+    if len({_measure(entry.caller.example) for entry in bound}) > 1:
+        raise InputError(
+            "Some models give probabilities and others densities, or densities on other scales, "
+            "so their scores cannot be compared. Give them all one kind of response."
+        )
+    observed = _observed(table, columns[0], total, list(entries.values()))
+    if not observed.totals.any():
+        raise InputError(f"There are no responses in the column {columns[0]}.")
+    for name in (name for name in named if name not in models):
+        entries[name] = Likelihood(*from_column(name, table, named[name], observed), cells)
+    return entries, observed
+
+
+def _measure(kind: Response) -> Any:
+    """What scores are relative to: nothing for probabilities, and the scale for densities."""
+    if not isinstance(kind, Normal) or getattr(kind, "step", None):
+        return None
+    return getattr(kind, "low", None), getattr(kind, "high", None)
+
+
+def _observed(table: pd.DataFrame, column: str, total: str | None, entries: list[Any]) -> Observed:
+    """The responses, of the kind that a model's function, the column or else a fitter tells."""
+    for entry in entries:
+        if isinstance(entry, Likelihood):
+            codes = np.where(entry.answered, entry.codes, np.nan)
+            return Observed(column, entry.caller.example, codes, entry.totals * entry.answered)
+    kind: Response = Normal(0, 1)
+    if total:
+        kind = Binomial(0.5, tables.filled(table, total))
+    elif np.isin(yes_or_no(table[column].dropna()), [0, 1]).all():
+        kind = Bernoulli(0.5)
+    else:
+        fits = (
+            OwnFit(m, frame, np.random.default_rng(0)).distribution(frame) for m, frame in entries
+        )
+        kind = next(filter(None, fits), kind)
+    codes = kind.encode(table[column])
+    return Observed(column, kind, codes, ~np.isnan(codes) * np.ravel(getattr(kind, "total", 1.0)))
 
 
 def held_out(
@@ -109,4 +186,4 @@ def _column_response(kind: Response, trials: Any, noise: Any = None) -> Response
         return Normal(predicted, noise)
     if isinstance(kind, Binomial):
         return Binomial(predicted, trials["_total"])
-    return type(kind)(predicted)  # type: ignore[call-arg]
+    return Bernoulli(predicted)

@@ -183,7 +183,7 @@ class Hierarchy:
 
         coarse = np.sqrt(scale) * np.geomspace(1e-5, 4.5, 40)
         heights = log_density(coarse)
-        likely = np.flatnonzero(heights > heights.max() - 10)
+        likely = np.flatnonzero(heights >= heights.max() - 10)
         low = coarse[likely[0] - 1] if likely[0] else 0.0
         high = coarse[min(likely[-1] + 1, len(coarse) - 1)]
         grid = low + (high - low) * (np.arange(48) + 0.5) / 48

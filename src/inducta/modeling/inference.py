@@ -20,7 +20,7 @@ from inducta.modeling.likelihood import Likelihood
 from inducta.modeling.sampling import Gaussians, Sampler, normalized, quantiles, resample
 
 LEVELS = (0.5, 0.025, 0.975)
-MOST_ROUNDS = 10
+MOST_ROUNDS = 12
 _KEPT = 64
 
 
@@ -92,8 +92,10 @@ def infer(
     places = np.arange(len(varies)) * count + np.outer(np.arange(count), differs)
     places = np.unique(places, return_inverse=True)[1].reshape(places.shape)
     hierarchy = Hierarchy(np.unique(person, return_inverse=True)[1], level, places, varies)
-    sampler = Sampler(units, len(varies), rng)
-    prior, sizes, drift = _propagate(hierarchy, sampler, wanted)
+    # On a small table, more draws cost next to nothing.
+    effort = int(np.clip(4000 // (len(chosen) * len(varies)), 1, 4))
+    sampler = Sampler(units, len(varies), rng, effort)
+    prior, sizes, drift = _propagate(hierarchy, sampler, effort * wanted)
 
     weights = sampler.weights(prior)
     kept = np.take_along_axis(sampler.points, resample(weights, _KEPT, rng)[:, None], axis=2).mT
@@ -111,8 +113,9 @@ def _propagate(
     matching = _Matching(sampler)
     posterior, sizes = sampler.posterior(prior)
     while True:
+        fresh = (sizes >= sampler.enough) & (sampler.rounds > 1)
         # The first draws only show where each unit lies.
-        for _ in range(0 if sampler.rounds == 1 else 2 if np.median(sizes) < wanted else 12):
+        for _ in range(0 if sampler.rounds == 1 else 2 if np.median(sizes) < wanted else 6):
             before = np.concatenate([hierarchy.mean, np.sqrt(hierarchy.variances).ravel()])
             hierarchy.update(matching.sites(prior, posterior, sizes))
             prior = hierarchy.cavities()
@@ -122,7 +125,12 @@ def _propagate(
         if sampler.rounds >= MOST_ROUNDS or ((sizes >= 0.6 * wanted).all() and drift < 0.2):
             return prior, sizes, drift
         needy = (sizes < wanted) | (sizes.min() >= wanted)
-        sampler.add(sampler.propose(prior, posterior, sizes), needy)
+        # Where a new prior has left the old draws behind, the site knows better than they do.
+        behind = fresh & (sizes < sampler.enough)
+        proposal = sampler.propose(prior, posterior, np.where(behind, np.inf, sizes))
+        for own, implied in zip(proposal, matching.implied(prior), strict=True):
+            own[behind] = implied[behind]
+        sampler.add(proposal, needy)
         posterior, sizes = sampler.posterior(prior)
 
 
@@ -147,20 +155,31 @@ class _Matching:
         self.sampler = sampler
         count, d = len(sampler.units), sampler.d
         self.precision, self.shift = np.zeros((count, d, d)), np.zeros((count, d, 1))
+        self.last = Sites(np.zeros((count, d, d)), np.zeros((count, d)), np.zeros((count, d)))
+        self.sweeps = 0
+
+    def implied(self, prior: Gaussians) -> Gaussians:
+        """The posteriors as the sites have them."""
+        precision, shift = _natural(prior)
+        return _normal(precision + self.last.precision, shift + self.last.shift[..., None])
 
     def sites(self, prior: Gaussians, posterior: Gaussians, sizes: Array) -> Sites:
         prior_precision, prior_shift = _natural(prior)
-        plain = _natural(posterior)
+        plain, usable = _natural(posterior), sizes >= self.sampler.enough
         last = (prior_precision + self.precision, prior_shift + self.shift)
-        precision, shift = _where(_close(last, posterior), last, plain)
-        covariance = np.linalg.inv(precision)
-        known = Gaussians((covariance @ shift)[..., 0], (covariance + covariance.mT) / 2)
+        exact = usable & (self._misfit(prior) < 0.15) & _close(last, self.implied(prior))
+        good = exact | _close(last, posterior)
+        precision, shift = _where(good, last, plain)
+        known = _normal(precision, shift)
         seen = self.sampler.moments(normalized(self.sampler.log_weights(known)))
-        seen = _natural(Gaussians(seen.mean, seen.covariance + 1e-9 * known.covariance))
-        better = (precision + plain[0] - seen[0], shift + plain[1] - seen[1])
-        usable = (sizes >= self.sampler.enough) & _close(better, posterior)
-        precision, shift = _where(usable, better, plain)
-        self.precision, self.shift = precision - prior_precision, shift - prior_shift
+        seen_precision, seen_shift = _natural(
+            Gaussians(seen.mean, seen.covariance + 1e-6 * known.covariance)
+        )
+        better = (precision + plain[0] - seen_precision, shift + plain[1] - seen_shift)
+        precision, shift = _where(usable & _close(better, known), better, (precision, shift))
+        self.precision, self.shift = _where(
+            usable, (precision - prior_precision, shift - prior_shift), (self.precision, self.shift)
+        )
 
         # A site may not widen its prior. It keeps the mean, and reports the excess variance.
         mean, root = np.linalg.solve(precision, shift), np.linalg.cholesky(prior.covariance)
@@ -169,7 +188,26 @@ class _Matching:
         site = (axes * (values - 1).clip(0)[:, None]) @ axes.mT
         extra = (1 / values.clip(0.25, 1) - 1) * usable[:, None]
         excess = (axes**2 @ extra[..., None])[..., 0]
-        return Sites(site, ((prior_precision + site) @ mean - prior_shift)[..., 0], excess)
+        new = Sites(site, ((prior_precision + site) @ mean - prior_shift)[..., 0], excess)
+        # Too few draws give a rough first site, but cannot improve on one.
+        changed = usable | (self.sweeps == 0)
+        step = min(1, 8 / (self.sweeps + 1))  # Late sweeps are averaged, which calms their noise.
+        for old, values in zip(self.last, new, strict=True):
+            old[changed] += step * (values - old)[changed]
+        self.sweeps += 1
+        return self.last
+
+    def _misfit(self, prior: Gaussians) -> Array:
+        """The posterior variance of the gap between each log-likelihood and its site."""
+        points, weights = self.sampler.points, self.sampler.weights(prior)
+        site = np.einsum("ndk,ndk->nk", points, self.shift - self.precision @ points / 2)
+        gap = np.where(weights > 1e-12, self.sampler.log_likelihood - site, 0)
+        return np.vecdot(weights, (gap - np.vecdot(weights, gap)[:, None]) ** 2)
+
+
+def _normal(precision: Array, shift: Array) -> Gaussians:
+    covariance = np.linalg.inv(precision)
+    return Gaussians((covariance @ shift)[..., 0], (covariance + covariance.mT) / 2)
 
 
 def _natural(normal: Gaussians) -> tuple[Array, Array]:

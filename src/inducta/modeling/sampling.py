@@ -39,10 +39,10 @@ class Sampler:
     """
 
     def __init__(
-        self, units: Sequence[Callable[[Array], Array]], dimensions: int, rng: np.random.Generator
+        self, units: Sequence[Callable[[Array], Array]], dimensions: int, rng: np.random.Generator, effort: int = 1
     ) -> None:
         self.units, self.d, self.rng = units, dimensions, rng
-        self.size = int(np.clip(32 * dimensions, 64, 384))
+        self.size = effort * int(np.clip(32 * dimensions, 64, 384))
         self.points = np.empty((len(units), dimensions, 0))
         self.log_likelihood = np.empty((len(units), 0))
         self.log_proposal = np.empty((len(units), 0))
@@ -57,10 +57,9 @@ class Sampler:
     def add(self, proposal: Gaussians, active: np.ndarray) -> None:
         """One round: draw from each active unit's proposal, and call its likelihood once."""
         root = np.linalg.cholesky(proposal.covariance)
-        uniform = lattice(self.size, self.d, self.rng, len(self.units))
-        quantiles = (self.rng.permutation(self.size) + 0.5) / self.size
-        radii = np.sqrt(_DF / 2 / gammaincinv(_DF / 2, quantiles))
-        points = proposal.mean[..., None] + root @ (ndtri(uniform) * radii)
+        uniform = lattice(self.size, self.d + 1, self.rng, len(self.units))
+        radii = np.sqrt(_DF / 2 / gammaincinv(_DF / 2, uniform[0, -1]))
+        points = proposal.mean[..., None] + root @ (ndtri(uniform[:, :-1]) * radii)
         values = np.full((len(self.units), self.size), -np.inf)
         for i in np.flatnonzero(active):
             values[i] = self.units[i](points[i].T)
@@ -120,16 +119,19 @@ class Sampler:
         covariance[size < self.enough] *= 0.4  # Flattened weights overstate the width.
         alone = len(self.units) <= 8
         if self.rounds >= (1 if alone or self.d > 4 else 3):
-            lost = np.flatnonzero((size < 1.5 + self.d / 4) & (self._climbs < 3))
+            least = 4 * self.enough if alone and self.rounds == 1 else 1.5 + self.d / 4
+            lost = np.flatnonzero((size < least) & (self._climbs < 3))
             heights = self.log_weights(prior)[lost] + self.log_likelihood[lost]
-            for i, height in zip(lost, heights + self._finite_proposal(lost), strict=True):
-                count = 3 if alone and not self._climbs[i] else 1
-                starts = self.points[i].T[np.argsort(-height)[:count]]
+            heights += np.nan_to_num(self.log_proposal[lost], posinf=0)
+            for i, height in zip(lost, heights, strict=True):
+                ranked = self.points[i].T[np.argsort(-height)]
+                starts = ranked[:1]
+                if alone and not self._climbs[i]:
+                    # Also start from the best draw on the prior's other side.
+                    side = (ranked - prior.mean[i]) @ (ranked[0] - prior.mean[i])
+                    starts = ranked[[0, 1, (side < 0).argmax()]]
                 mean[i], covariance[i], _ = self._climb(i, starts, prior, 0.05 if alone else 0.5)
         return Gaussians(mean, covariance)
-
-    def _finite_proposal(self, units: np.ndarray) -> Array:
-        return np.nan_to_num(self.log_proposal[units], posinf=0)
 
     def _climb(self, i: int, starts: Array, prior: Gaussians, tolerance: float) -> Mode:
         self._climbs[i] += 1
