@@ -27,6 +27,7 @@ TOPICS = [
     "predictability",
     "lmm",
     "glmm",
+    "modeling",
     "people",
     "analysis",
     "study",

@@ -39,7 +39,11 @@ class Sampler:
     """
 
     def __init__(
-        self, units: Sequence[Callable[[Array], Array]], dimensions: int, rng: np.random.Generator, effort: int = 1
+        self,
+        units: Sequence[Callable[[Array], Array]],
+        dimensions: int,
+        rng: np.random.Generator,
+        effort: int = 1,
     ) -> None:
         self.units, self.d, self.rng = units, dimensions, rng
         self.size = effort * int(np.clip(32 * dimensions, 64, 384))
