@@ -55,11 +55,11 @@ class Page:
     def click(self, target, across=0.5, down=0.5):
         self.drag(target, (across, down))
 
-    def press(self, words, tag="button"):
+    def press(self, words, css="button"):
         """Click the button, or other element, that shows these words."""
 
         def labelled():
-            found = self.driver.find_elements(By.TAG_NAME, tag)
+            found = self.driver.find_elements(By.CSS_SELECTOR, css)
             return next((one for one in found if words in one.text and one.is_enabled()), None)
 
         self.click(self.wait(labelled))
@@ -88,10 +88,18 @@ def judge(page, trial):
     return {"target": target, "yes": [1, 0, 1][trial]}
 
 
+def categorize(page, trial):
+    page.press("BAB"[trial], "button.category")
+    category = "AB".index(page.find(".verdict-category b").text)
+    page.press("Continue")
+    return {"response": [1, 0, 1][trial], "category": category}
+
+
 TASKS = {
     "predictability": (rate, {}),
     "prediction": (predict, {}),
     "numbers": (judge, {}),
+    "categories": (categorize, {}),
 }
 """By task: how to answer, and any keys of study.toml that it needs to have three trials."""
 

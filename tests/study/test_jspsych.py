@@ -17,6 +17,7 @@ RESPONSES = {
     "predictability": {"rating": 40},
     "prediction": {"choice": "b", "choice_ms": 700, "prediction": -0.25},
     "numbers": {"yes": True},
+    "categories": {"response": 1},
 }
 
 
@@ -76,7 +77,7 @@ def test_every_task_gives_the_tables_of_its_own_server(tmp_path, task, nested, s
     assert found.design == design
     for name, table in expected.tables().items():
         pd.testing.assert_frame_equal(found.tables()[name], table)
-    assert found.participants["flags"].tolist() == ["attention"] * 2
+    assert len(found.checks) == 2
 
 
 @pytest.mark.parametrize("suffix", ["csv", "json"])

@@ -57,10 +57,15 @@ def judge(page, trial):
     expect(page.locator(".target")).to_have_text(str(trial.stimulus["target"]))
     yes = trial.answer.get("yes", True)
     press(page, "Yes" if yes else "No")
-    if not trial.instruction:
-        sees(page, "Correct" if trial.answer["accepted"] else "Not correct")
-        press(page, "Continue")
     return {"yes": 1, "target": trial.stimulus["target"]}
+
+
+def categorize(page, trial):
+    page.locator("button.category").nth(trial.answer.get("response", 1)).click()
+    if not trial.instruction:
+        sees(page, "Correct" if trial.answer["category"] == 1 else "Not correct")
+        press(page, "Continue")
+    return {"response": 1, "category": trial.answer.get("category")}
 
 
 def estimate(page, trial):
@@ -71,7 +76,8 @@ def estimate(page, trial):
 TASKS = {
     "predictability": (rate_plot, {"trials": 2}),
     "prediction": (predict, {"trials": 2}),
-    "numbers": (judge, {"targets_per_set": 2, "feedback": True}),
+    "numbers": (judge, {"targets_per_set": 2}),
+    "categories": (categorize, {"trials": 2}),
     "dots.py": (estimate, {"trials": 2}),
 }
 

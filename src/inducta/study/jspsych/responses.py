@@ -188,7 +188,9 @@ def _cells(column: pd.Series) -> list[Any]:
 def _part(frame: pd.DataFrame, model: type[Strict], part: str, name: str | None) -> list[Any]:
     """Each row's value for one part of the response."""
     if name or tables.has(frame, part):
-        return _cells(frame[tables.find_column(frame, name or part)])
+        # A part may itself be named `response`, and stand in jsPsych's object of that name.
+        cells = _cells(frame[tables.find_column(frame, name or part)])
+        return [cell.get(part, cell) if isinstance(cell, dict) else cell for cell in cells]
     if not tables.has(frame, "response"):
         return [None] * len(frame)
     column = frame[tables.find_column(frame, "response")]
