@@ -10,7 +10,7 @@ from inducta.behavior.paradigm import Cells
 
 MAIN, CONSTANT = "GP posterior", "constant rate"
 _ATTENTION = modeling.Between(0, 1, typical=0.6)
-_RESPONSE_SD = modeling.Positive(typical=0.3)
+_RESPONSE_SD = modeling.Between(0, 2, typical=0.3)  # Beyond that, a choice is a guess.
 
 
 def _choose(attention: Any, margin: np.ndarray, variance: Any) -> modeling.Bernoulli:
