@@ -51,7 +51,7 @@ def test_given_inputs_and_a_density_from_a_file(cli, tmp_path):
     flags = ["--inputs-file", path, "--x", "dose", "--at", 0, "--noise-variance", 1]
     answer = cli("curve", *flags, "--json").json()
     assert answer["curves"][0]["error"] == pytest.approx([0.75])
-    assert answer["dropped_rows"] == 1
+    assert answer["dropped_rows"] == len(answer["left_out"][0]["rows"]) == 1
 
 
 def test_close_points_without_noise_teach_the_slope(cli):

@@ -109,9 +109,10 @@ def command(
     if kernel_file is not None:
         _define_kernels(kernel_file)
     kernels = _kernels(order, nu, kernel, length_scale=length_scale, variance=variance)
-    density, dropped = _density(inputs, inputs_file, x, reading)
+    density, dropped, left_out = _density(inputs, inputs_file, x, reading)
     answer: dict[str, Any] = {"inputs": repr(density), "dropped_rows": dropped}
-    where = f"Inputs: {density}" + (f"; {dropped} incomplete row(s) dropped." if dropped else ".")
+    answer["left_out"] = left_out
+    where = " ".join([f"Inputs: {density}.", *map(str, left_out)])
     if eigenvalues is not None:
         _alone("--eigenvalues", n=n, design=design, method=method, at=at, learner=learner)
         noises = {"noise_variance": noise_variance, "include_noise": include_noise or None}
@@ -264,11 +265,11 @@ def _density(
     path: Path | None,
     names: list[str] | None,
     reading: dict[str, Any],
-) -> tuple[functions.Density, int]:
-    """The input density, and how many of its file's rows were incomplete."""
+) -> tuple[functions.Density, int, list[Any]]:
+    """The input density, how many of its file's rows were incomplete, and all that was left out."""
     if path is None:
         _alone("a density that is not from --inputs-file", x=names, **reading)
-        return functions.make_density(text or "uniform"), 0
+        return functions.make_density(text or "uniform"), 0, []
     _alone("--inputs-file", inputs=text)
 
     from inducta import tables
@@ -279,7 +280,7 @@ def _density(
     columns = [tables.find_column(frame, name) for name in names or frame.columns]
     rows = np.column_stack([tables.numbers(frame, column) for column in columns])
     missing = np.isnan(rows).any(axis=1)
-    return functions.Empirical(rows[~missing]), int(missing.sum())
+    return functions.Empirical(rows[~missing]), int(missing.sum()), tables.left_out(frame, missing)
 
 
 def _settings(gp: functions.GP) -> dict[str, Any]:
