@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +47,15 @@ def test_restoring_keeps_the_backup_and_the_earlier_database(folder, saved, cli,
     Participant(serve(folder), folder).begin().answer(0, rating=77)
     assert ratings(folder) == [0, 1, 2, 77]
     assert ratings(edit(folder, database=done["replaced"])) == [0, 1, 2, 0, 1, 2]
+
+
+def test_a_backup_of_the_first_release_restores(folder, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as db:
+        db.execute("PRAGMA journal_mode = WAL")
+        db.executescript((Path(__file__).parent / "revision_0001.sql").read_text())
+    study.restore(edit(folder, id="first", trials=2, n=2), tmp_path / "old.db")
+    assert ratings(folder) == [0, 1]
+    assert [path.name for path in tmp_path.glob("old*")] == ["old.db"]
 
 
 def test_a_withdrawal_outlasts_a_restore(folder, saved):

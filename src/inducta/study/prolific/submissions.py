@@ -1,6 +1,7 @@
 """Read Prolific's export of submissions, and store each participant's status from it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,9 @@ def store_statuses(study: Study, submissions: pd.DataFrame) -> None:
     """
     database.require_served(study)
     database.require_intact(study)
-    by_person = dict(list(submissions.groupby("prolific_pid")))
+    by_person: dict[str, dict[str, str]] = defaultdict(dict)
+    for submission, id, status in submissions.itertuples(index=False):
+        by_person[id][submission] = status
     with database.transaction(study, write=True) as db:
         database.stored_design(db, study)
         query = participants.select().where(participants.c.prolific_pid.is_not(None))
@@ -63,8 +66,8 @@ def store_statuses(study: Study, submissions: pd.DataFrame) -> None:
         for person in db.execute(query):
             own = by_person.get(person.prolific_pid.lower())
             session = (person.session_id or "").lower()
-            if own is not None and (not session or session in own["submission"].tolist()):
-                status = min(own["status"], key=STATUSES.index)
+            if own and (not session or session in own):
+                status = min(own.values(), key=STATUSES.index)
                 changes.append({"who": person.number, "prolific_status": status})
         if not changes:
             raise InputError(
