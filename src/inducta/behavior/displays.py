@@ -14,7 +14,7 @@ import pandas as pd
 from inducta import functions
 from inducta.behavior.columns import cells, name_of
 from inducta.errors import InputError
-from inducta.functions import GP, Kernel
+from inducta.functions import GP, Kernel, batch
 from inducta.functions.densities import DEFAULT_INPUTS, Continuous
 
 _POINTS_DRAWN = 400_000
@@ -83,11 +83,21 @@ class Displays:
     @cached_property
     def eq6(self) -> np.ndarray:
         """The error given the inputs shown."""
-        errors = np.empty(len(self))
-        for x, rows in self.by_inputs():
-            for gp, same in self.by_gp(rows).items():
-                errors[same] = functions.generalization_error(gp, x, inputs=self.inputs)
-        return errors
+        jobs, job = self.jobs
+        return batch.generalization_errors(*jobs, inputs=self.inputs)[job]
+
+    @cached_property
+    def designs(self) -> tuple[list[np.ndarray], np.ndarray]:
+        """The distinct sets of inputs, and which one each trial showed."""
+        design = pd.factorize(np.array([x.tobytes() for x in self.x], dtype=object))[0]
+        return [self.x[i] for i in np.unique(design, return_index=True)[1]], design
+
+    @cached_property
+    def jobs(self) -> tuple[tuple[list[np.ndarray], list[GP], Any, Any], np.ndarray]:
+        """The distinct pairs of inputs and GP, as `batch` takes them, and each trial's."""
+        (designs, design), (model, gps) = self.designs, pd.factorize(pd.Series(self.gps))
+        pairs, job = np.unique(design * len(gps) + model, return_inverse=True)
+        return (designs, list(gps), pairs // len(gps), pairs % len(gps)), job
 
     def forecast(self, targets: np.ndarray) -> dict[str, np.ndarray]:
         """At each trial's target: the posterior `mean` and `sd`, and the `prior` variance.

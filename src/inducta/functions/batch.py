@@ -22,9 +22,7 @@ from inducta.functions.densities import Continuous, gauss_legendre
 from inducta.functions.gp import GP
 from inducta.functions.likelihood import log_density
 from inducta.functions.mismatch import errors_of_learners
-from inducta.functions.statespace import batch_loops
-from inducta.functions.statespace.backend import WIDTH
-from inducta.functions.statespace.solver import likelihood_terms, rate_of
+from inducta.functions.statespace.plain import WIDTH
 
 Indices = NDArray[np.intp]
 
@@ -42,6 +40,8 @@ def generalization_errors(
     rough: bool = False,
 ) -> Array:
     """Each job's Eq. 6: as accurate as `generalization_error`, or if `rough`, to about 1%."""
+    from inducta.functions.statespace import batch_loops
+
     orders, settings, variances = _markov(gps, inputs)
     out, fast = np.empty(len(rows)), np.flatnonzero(orders[models])
     for k in np.flatnonzero(orders[models] == 0):
@@ -72,6 +72,8 @@ def mismatched_errors(
 
     The learners have noise, and every mean is zero.
     """
+    from inducta.functions.statespace import batch_loops
+
     (orders, settings, variances), (own_orders, own, _) = (
         _markov(gps, inputs),
         _markov(learners, inputs),
@@ -111,6 +113,7 @@ def deviances(
     variance: float,
 ) -> Array:
     """−2 ln p(values | sorted design) under Matérn models: a row a design, a column a setting."""
+    from inducta.functions.statespace.solver import likelihood_terms
 
     def block(start: int) -> Array:
         x, y = designs[start : start + 500], values[start : start + 500]
@@ -136,6 +139,8 @@ def _in_threads(work: Callable[[Any], Any], blocks: Iterable[Any]) -> list[Any]:
 
 def _markov(gps: Sequence[GP], inputs: Continuous) -> tuple[Indices, Array, Array]:
     """Each GP's order (0 if the loops do not take it), rate and noise ratio, and variance."""
+    from inducta.functions.statespace.solver import rate_of
+
     orders, settings, variances = np.zeros(len(gps), int), np.ones((len(gps), 2)), np.ones(len(gps))
     for i, gp in enumerate(gps):
         kernel: Any = gp.kernel

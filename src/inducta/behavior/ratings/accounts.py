@@ -9,13 +9,11 @@ from itertools import product
 
 import numpy as np
 
-from inducta import functions
 from inducta.behavior.displays import Displays
 from inducta.errors import InputError, choose
-from inducta.functions import GP, Matern
-from inducta.functions.densities import gauss_legendre
-from inducta.functions.evaluation.entropy import MIN_LENGTH
-from inducta.functions.solvers import solver
+from inducta.functions import GP, Matern, batch
+from inducta.functions.components import markov_order
+from inducta.functions.evaluation.entropy import MIN_LENGTH, spectral_forecastability
 
 Scores = dict[str, np.ndarray]
 """A score for each trial, by the account's setting."""
@@ -28,7 +26,6 @@ FIXED_SCALES = (0.05, 0.1, 0.2, 0.4)
 FIXED_NOISE = 0.1
 _NEGLIGIBLE = 1e-3
 _MOST_WORK = 3e10
-_MOST_TESTS = 377
 
 
 def known_kernel(displays: Displays) -> Scores:
@@ -43,28 +40,27 @@ def learned_kernel(displays: Displays) -> Scores:
     axes are the same on every trial, so the mean and the variance of the signal count as known.
     """
     assert displays.y is not None
-    variance, scores = displays.signal_variance, np.empty(len(displays))
+    variance, (designs, design) = displays.signal_variance, displays.designs
     scales, noises = np.array([*product(LEARNED_SCALES * displays.inputs.length, LEARNED_NOISES)]).T
     learners = [
-        solver(Matern(order, length_scale=scale), noise, displays.x[0])
+        GP(Matern(order, length_scale=scale), noise_variance=noise)
         for order in _ORDERS
         for scale, noise in zip(scales, noises, strict=True)
     ]
+    deviance = np.hstack(
+        [batch.deviances(displays.x, displays.y, k, scales, noises, variance) for k in _ORDERS]
+    )
+    belief = np.exp((deviance.min(axis=1, keepdims=True) - deviance) / 2)
+    belief[belief < _NEGLIGIBLE] = 0
 
-    def deviances(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        terms = [functions.likelihood_terms(order, x, y, scales, noises) for order in _ORDERS]
-        return np.concatenate([term.log_det + term.yy / variance for term in terms])
-
-    for x, rows in displays.by_inputs():
-        misfit = np.array([deviances(x, displays.y[i]) for i in rows])
-        belief = np.exp((misfit.min(axis=1, keepdims=True) - misfit) / 2)
-        belief[belief < _NEGLIGIBLE] = 0
-        nodes, weights = _test_inputs(displays, x)
-        errors = np.zeros(len(learners))
-        for k in np.flatnonzero(belief.any(axis=0)):
-            errors[k] = learners[k].errors(x[None], nodes[None], weights, [len(x)])[0, 0]
-        scores[rows] = variance * belief @ errors / belief.sum(axis=1)
-    return {"": scores}
+    trial, learner = np.nonzero(belief)
+    errors = np.zeros((len(designs), len(learners)))
+    errors[design[trial], learner] = 1
+    jobs = np.nonzero(errors)
+    errors[jobs] = batch.generalization_errors(
+        designs, learners, *jobs, inputs=displays.inputs, rough=True
+    )
+    return {"": variance * np.vecdot(belief, errors[design]) / belief.sum(axis=1)}
 
 
 def fixed_learners(displays: Displays) -> dict[str, GP]:
@@ -78,41 +74,24 @@ def fixed_learners(displays: Displays) -> dict[str, GP]:
 
 
 def fixed_kernel(displays: Displays) -> Scores:
-    """The true error of a learner who brings one kernel to every function (Sollich 2005).
-
-    The learner predicts wᵀy. Its error is k(x′, x′) − 2 wᵀk(x, x′) + wᵀ(K + σ²I)w under the true
-    kernel, averaged over x′. Each learner's weights w serve all functions at the same inputs.
-    """
-    learners = fixed_learners(displays)
-    scores = np.empty((len(learners), len(displays)))
-    for x, rows in displays.by_inputs():
-        nodes, weights = _test_inputs(displays, x)
-        n, both = len(x), np.concatenate([x, nodes])
-        believed = np.array([gp.kernel(x, both) for gp in learners.values()])
-        noise = np.multiply.outer([gp.noise_variance for gp in learners.values()], np.eye(n))
-        w = np.linalg.inv(believed[..., :n] + noise) @ believed[..., n:]
-        weighted = w * weights
-        pairs = weighted @ w.mT
-        for gp, same in displays.by_gp(rows).items():
-            true = gp.kernel(x, both)
-            error = (
-                gp.kernel.diagonal(nodes) @ weights
-                - 2 * np.tensordot(weighted, true[:, n:])
-                + np.tensordot(pairs, true[:, :n] + gp.noise_variance * np.eye(n))
-            )
-            scores[:, same] = error.clip(0)[:, None]
-    return dict(zip(learners, scores, strict=True))
+    """The true error of a learner who brings one kernel to every function (Sollich 2005)."""
+    learners, (jobs, job) = fixed_learners(displays), displays.jobs
+    scores = batch.mismatched_errors(
+        *jobs, list(learners.values()), inputs=displays.inputs, rough=True
+    )
+    return dict(zip(learners, scores[:, job], strict=True))
 
 
 def spectral_entropy(displays: Displays) -> Scores:
     """1 − Ω, the entropy of the points' spectrum (Goerg 2013), on an even grid of inputs."""
     assert displays.y is not None
-    scores = np.zeros(len(displays))
-    for x, rows in displays.by_inputs():
-        grid = np.linspace(x[0], x[-1], len(x))
-        for i in rows:
-            y = np.interp(grid, x, displays.y[i])
-            scores[i] = 1 - functions.forecastability(y) if np.ptp(y) else 0.0
+    scores, sizes = np.zeros(len(displays)), np.array([len(x) for x in displays.x])
+    for n in np.unique(sizes):
+        rows, shares = np.flatnonzero(sizes == n), np.linspace(0, 1, n)
+        points = ((displays.x[i], displays.y[i]) for i in rows.tolist())
+        series = np.array([np.interp(x[0] + (x[-1] - x[0]) * shares, x, y) for x, y in points])
+        varies = np.ptp(series, axis=1) > 0
+        scores[rows[varies]] = 1 - spectral_forecastability(series[varies])
     return {"": scores.clip(0)}
 
 
@@ -131,8 +110,11 @@ def obstacle(account: str, displays: Displays) -> str:
         return "needs the points shown"
     if account == "spectral-entropy" and min(map(len, displays.x)) < MIN_LENGTH:
         return f"needs at least {MIN_LENGTH} points on every trial"
-    if account == "fixed-kernel" and sum(len(x) ** 3 for x, _ in displays.by_inputs()) > _MOST_WORK:
-        return "would take too long on so many large sets of random inputs"
+    if account == "fixed-kernel":
+        (designs, gps, rows, models), _ = displays.jobs
+        dense = np.array([markov_order(gp.kernel) is None for gp in gps])
+        if sum(len(designs[row]) ** 3 for row in np.unique(rows[dense[models]])) > _MOST_WORK:
+            return "would take too long on so many large sets of random inputs"
     return ""
 
 
@@ -141,13 +123,3 @@ def scores(account: str, displays: Displays) -> Scores:
     if cause := obstacle(choose("account", account, ACCOUNTS), displays):
         raise InputError(f"The account {account} {cause}.")
     return _ACCOUNTS[account](displays)
-
-
-def _test_inputs(displays: Displays, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Nodes and weights that average an error over the input density, to about one per cent."""
-    inputs = displays.inputs
-    if 3 * len(x) <= _MOST_TESTS:
-        return inputs.quadrature(x, inputs.length / 20, gauss_legendre(3))
-    # Steps of the golden ratio fall in step with no grid of inputs.
-    shares = (np.arange(_MOST_TESTS) + 0.5) * (np.sqrt(5) - 1) / 2 % 1
-    return inputs.quantile(np.sort(shares)), np.full(_MOST_TESTS, 1 / _MOST_TESTS)
