@@ -176,7 +176,7 @@ def test_rejection_takes_two_failed_checks_unless_the_study_is_short(folder, pro
     assert study.load_data(folder).participants["flags"].tolist()[1] == "attention"
 
 
-def test_returned_submissions_leave_the_analysis_and_the_lists(folder, prolific, serve, database):
+def test_returned_submissions_are_marked_and_leave_the_lists(folder, prolific, serve, database):
     client = serve(edit(folder, database=database))
     statuses = ["AWAITING REVIEW", "APPROVED", "RETURNED", "REJECTED", "TIMED-OUT"]
     links = [prolific.start() for _ in statuses]
@@ -199,6 +199,16 @@ def test_returned_submissions_leave_the_analysis_and_the_lists(folder, prolific,
     for source in (folder, study.export(folder).folder):
         assert study.load_data(source).participants["status"].tolist() == expected
     assert study.status(folder).participants["returned"] == 2
+
+
+def test_analyze_leaves_out_a_returned_submission(folder, prolific, serve, cli):
+    client = serve(edit(folder, trials=20))
+    for status in ["APPROVED", "APPROVED", "RETURNED", "APPROVED", "APPROVED"]:
+        take_part(client, folder, link := prolific.start())
+        prolific.set_status(link, status)
+    study.pay(folder, submissions=prolific.export(folder / "export.csv"))
+    printed = " ".join(cli("study", "analyze", folder, "--include-unfinished").out.split())
+    assert "80 trials" in printed and "1 returned the submission on Prolific" in printed
 
 
 def test_points_become_a_bonus_that_is_paid_once(tmp_path, prolific, serve):
