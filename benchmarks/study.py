@@ -1,4 +1,4 @@
-"""Stored responses a second beside oTree, and the study commands at three sizes."""
+"""Stored responses a second beside oTree, the wait for adaptive trials, and the commands."""
 
 import os
 import tempfile
@@ -57,6 +57,41 @@ def _contest(name: str, load, peer_url: str | None) -> Contest:
     return Contest(job, load.seconds, peers, dict.fromkeys(peers, 10), note)
 
 
+ADAPTIVE = {
+    "numbers": (
+        {"adaptive": "tenenbaum", "sets": 8, "targets_per_set": 10},
+        lambda rng: {"yes": rng.random() < 0.5},
+    ),
+    "prediction": (
+        {"adaptive": ["choice", "prediction"], "trials": 30},
+        lambda rng: {"choice": rng.choice("ab"), "choice_ms": 900, "prediction": rng.gauss(0, 0.5)},
+    ),
+}
+
+
+def adaptive_contest(task: str, answers: int = 10) -> Contest:
+    import psutil
+
+    from benchmarks.study_load import adaptive_crowd
+    from tests.study.helpers import Server, connect, make_study
+
+    settings, respond = ADAPTIVE[task]
+    with tempfile.TemporaryDirectory() as name:
+        folder = make_study(Path(name), task, **settings)
+        with Server(folder) as server, connect(server.url) as client:
+            client.get("")
+            process = psutil.Process(server.process.pid)
+            before = sum(process.cpu_times()[:2])
+            load = adaptive_crowd(folder, server.port, CROWD, answers, respond)
+            each = (sum(process.cpu_times()[:2]) - before) / load.responses
+    job = f"p99 to the next adaptive `{task}` trial, with {CROWD} participants at once"
+    note = (
+        f"Each simulated participant gives {answers} responses, one every 2 s, to one server "
+        f"process with SQLite. The server spends {1e3 * each:.1f} ms of CPU on each."
+    )
+    return Contest(job, load.p99, note=note)
+
+
 def contests() -> Iterator[Contest]:
     from tests.study import cluster
 
@@ -65,6 +100,7 @@ def contests() -> Iterator[Contest]:
         with cluster.running(binaries) as server:
             load = _checked_load(server.new_database(), 2)
             yield _contest("PostgreSQL, 2 workers", load, server.new_database())
+    yield from map(adaptive_contest, ADAPTIVE)
 
 
 def _command(name: str, *options: str):

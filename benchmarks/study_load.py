@@ -5,6 +5,7 @@ The client is a bare HTTP/1.1 connection, so that it leaves the machine to the s
 
 import asyncio
 import json
+import random
 import secrets
 import time
 from collections.abc import Awaitable, Callable
@@ -13,6 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 import uvloop
+
+
+class Refused(RuntimeError):
+    """The server turned a request down."""
 
 
 class Connection:
@@ -38,10 +43,31 @@ class Connection:
         else:
             content = await self.reader.readuntil(b"0\r\n\r\n")
         if status.split()[1] not in ("200", "302"):
-            raise RuntimeError(f"{path}: {status}: {content[:200]!r}")
+            raise Refused(f"{path}: {status}: {content[:200]!r}")
         if timed:
             self.latencies.append(time.perf_counter() - start)
         return fields, content
+
+
+class Caller:
+    """Speaks to a study as one participant's page does."""
+
+    def __init__(self, connection: Connection, loaded) -> None:
+        self.connection, self.quiz = connection, next(iter(loaded.quizzes.values()))
+        edition = f"{loaded.settings.id}.{loaded.design.fingerprint()}"
+        self.headers = f"x-study: {edition}\r\nx-token: {secrets.token_hex(32)}\r\n"
+
+    async def post(self, action: str, **body: object) -> bytes:
+        path, timed = f"/api/{action}", action == "answers"
+        return (await self.connection.send(path, json.dumps(body), self.headers, timed=timed))[1]
+
+    async def pass_quiz(self) -> bytes:
+        right = [question.options.index(question.correct) for question in self.quiz]
+        return await self.post("comprehension", attempt=1, choices=right)
+
+    async def answer(self, position: int, response: dict, **more: object) -> bytes:
+        answers = [{"position": position, "response": response, "rt_ms": 900}]
+        return await self.post("answers", answers=answers, **more)
 
 
 class Load(NamedTuple):
@@ -80,25 +106,36 @@ def inducta_crowd(folder: Path, port: int, size: int) -> Load:
     from inducta import study
 
     loaded = study.load_study(folder)
-    right = [question.options.index(question.correct) for question in loaded.design.quiz()]
-    edition = f"{loaded.settings.id}.{loaded.design.fingerprint()}"
 
     async def take_part(connection: Connection, person: int) -> None:
-        headers = f"x-study: {edition}\r\nx-token: {secrets.token_hex(32)}\r\n"
-
-        async def post(action: str, **body: object) -> bytes:
-            timed = action == "answers"
-            return (
-                await connection.send(f"/api/{action}", json.dumps(body), headers, timed=timed)
-            )[1]
-
-        await post("consent", PROLIFIC_PID=f"{person:024x}", SESSION_ID=secrets.token_hex(12))
-        await post("comprehension", attempt=1, choices=right)
+        caller = Caller(connection, loaded)
+        await caller.post(
+            "consent", PROLIFIC_PID=f"{person:024x}", SESSION_ID=secrets.token_hex(12)
+        )
+        await caller.pass_quiz()
         for position in range(loaded.design.trials + loaded.design.attention_checks):
-            response = {"rating": rating(person, position)}
-            await post(
-                "answers", answers=[{"position": position, "response": response, "rt_ms": 900}]
-            )
-        await post("finish")
+            await caller.answer(position, {"rating": rating(person, position)})
+        await caller.post("finish")
+
+    return crowd(port, size, take_part)
+
+
+def adaptive_crowd(folder: Path, port: int, size: int, answers: int, respond: Callable) -> Load:
+    """Each participant answers every 2 s, and is timed until the next trial has arrived."""
+    from inducta import study
+
+    loaded = study.load_study(folder)
+
+    async def take_part(connection: Connection, person: int) -> None:
+        caller, rng = Caller(connection, loaded), random.Random(person)
+        await asyncio.sleep(rng.uniform(0, 2))
+        await caller.post("consent")
+        trials = json.loads(await caller.pass_quiz())["trials"]
+        start = time.perf_counter()
+        for position in range(answers):
+            await asyncio.sleep(start + 2 * (position + 1) - time.perf_counter())
+            reply = await caller.answer(position, respond(rng), known=len(trials))
+            trials += json.loads(reply)["trials"]
+            assert len(trials) > position + 1
 
     return crowd(port, size, take_part)

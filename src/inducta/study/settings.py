@@ -14,7 +14,7 @@ from inducta.study.schedule import Schedule
 from inducta.study.strict import Strict, faults
 from inducta.study.task import Home, Question, Task
 from inducta.study.tasks import find_task
-from inducta.study.texts import read_toml
+from inducta.study.texts import read_text, read_toml
 from inducta.study.wording import Wording, load_wording
 
 FILE = "study.toml"
@@ -132,6 +132,13 @@ class Study:
     def quizzes(self) -> dict[str, list[Question]]:
         """The comprehension check of each condition."""
         return {name: self.schedule.task(name).quiz() for name in self.schedule.conditions}
+
+    def text(self, name: str) -> str:
+        """One of the folder's Markdown files."""
+        text = read_text(self.folder / name)
+        if not text.strip():
+            raise InputError(f"{self.folder / name} is empty. Participants need to read it.")
+        return text
 
 
 def load_study(folder: str | Path) -> Study:

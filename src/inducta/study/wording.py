@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from inducta.errors import InputError
 from inducta.study.strict import Strict, faults
 from inducta.study.task import Question, Task
-from inducta.study.texts import PLACEHOLDER, read_text, read_toml, shipped
+from inducta.study.texts import PLACEHOLDER, read_toml, shipped
 
 FILE = "texts.toml"
 TEMPLATES = Path(__file__).parent / "templates"
@@ -26,8 +26,8 @@ class _File(Strict):
 
     language: str = Field(default="en", pattern=LANGUAGE)
     direction: Literal["ltr", "rtl"] = "ltr"
-    consent: str = "consent.md"
-    debrief: str = "debrief.md"
+    consent: str = Field(default="consent.md", pattern=r"\S")
+    debrief: str = Field(default="debrief.md", pattern=r"\S")
 
 
 class _Quiz(Strict):
@@ -38,21 +38,11 @@ class _Quiz(Strict):
 class Wording:
     """The texts in force. `errors` would show a participant the wrong words; `notes` need not."""
 
-    folder: Path
     file: _File
     page: dict[str, str]
     task: dict[str, Any]
     errors: list[str]
     notes: list[str]
-
-    def document(self, key: Literal["consent", "debrief"]) -> str:
-        """The Markdown of the consent form or the debrief, which may stand in a file of its own."""
-        text, source = getattr(self.file, key), f"{self.folder / FILE}: {key}"
-        if text.endswith(".md") and "\n" not in text:
-            text, source = read_text(self.folder / text), str(self.folder / text)
-        if not text.strip():
-            raise InputError(f"{source} is empty. Participants need to read it.")
-        return text
 
 
 def table_of(task: type[Task]) -> str:
@@ -87,7 +77,7 @@ def load_wording(folder: Path, task: type[Task]) -> Wording:
                 notes.append(f"[{name}] still has these in English: {', '.join(same)}.")
         merged.append(english | standard | own)
     errors, notes = ([f"{path}: {line}" for line in lines] for lines in (errors, notes))
-    return Wording(folder, file, merged[0], merged[1], errors, notes)
+    return Wording(file, merged[0], merged[1], errors, notes)
 
 
 def _fault(key: str, text: Any, english: dict[str, Any]) -> str | None:

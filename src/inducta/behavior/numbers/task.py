@@ -9,8 +9,9 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from inducta import concepts
+from inducta.behavior.adaptive_task import AdaptiveTask
 from inducta.behavior.numbers.stimuli import ExampleSet, draw_sets, given_sets, load_game
-from inducta.study.task import MAX_TRIALS, Levels, Question, Strict, Task, Trial
+from inducta.study.task import MAX_TRIALS, History, Levels, Question, Strict, Trial
 
 Items = Annotated[list[int | str], Field(min_length=1, max_length=200)]
 
@@ -29,7 +30,7 @@ class Rating(Strict):
     rating: float = Field(ge=0, le=1)
 
 
-class NumberGame(Task):
+class NumberGame(AdaptiveTask):
     columns: ClassVar = {
         "set": "The examples, in the order shown",
         "concept": "The concept that they were drawn from, unless the study file gives them",
@@ -154,6 +155,28 @@ class NumberGame(Task):
             places = rng.choice(candidates, self.targets_per_set, False, weights / weights.sum())
             trials += [self.trial(shown, place) for place in rng.permutation(places).tolist()]
         return trials
+
+    @cached_property
+    def _choices(self) -> tuple[Any, np.ndarray]:
+        """The chooser among all targets of all sets, and the set that each candidate is of."""
+        from inducta.behavior.adaptive import Chooser
+
+        pairs = [(i, p) for i, own in enumerate(self.example_sets) for p in self.targets_of(own)]
+        candidates = [self.trial(self.example_sets[i], int(place)) for i, place in pairs]
+        return Chooser(self, self.adaptive, candidates), np.array([i for i, _ in pairs])
+
+    def next_trials(self, history: History, rng: np.random.Generator) -> list[Trial]:
+        if not self.adaptive:
+            return super().next_trials(history, rng)
+        if len(history) == self.planned_trials():
+            return []
+        chooser, sets = self._choices
+        bits = chooser.information(history)
+        shown = sets[[trial.hidden["candidate"] for trial, _ in history]]
+        # A set stays for all of its targets, and then never returns.
+        stays = len(history) % self.targets_per_set
+        bits[sets != shown[-1] if stays else np.isin(sets, shown)] = -1
+        return [chooser.best(bits, rng)]
 
     def draw_check(self, previous: Trial, rng: np.random.Generator) -> Trial:
         # The instructed answer is the one that nobody would give unprompted.

@@ -1,17 +1,20 @@
 """Choose one of two functions, then predict its value at a marked input."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import Any, ClassVar, Literal
+from functools import cache, cached_property
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from inducta.behavior.adaptive_task import AdaptiveTask
 from inducta.behavior.function_task import FACTORS, CurveTask, pick
-from inducta.study.task import MAX_TRIALS, Levels, Strict, Trial
+from inducta.study.task import MAX_TRIALS, History, Levels, Strict, Trial
 
 _SIDES = ("a", "b")
 _MOST_POINTS = 10
+_CANDIDATES = 150
+"""The pairs that an adaptive study draws beyond those that one participant sees."""
 
 
 @cache
@@ -27,7 +30,7 @@ def _response_model(limit: float) -> type[Strict]:
     return Choice
 
 
-class Prediction(CurveTask):
+class Prediction(AdaptiveTask, CurveTask):
     columns: ClassVar = {
         **{
             f"{side}_{key}": f"Function {side.upper()}: {text[0].lower()}{text[1:]}"
@@ -61,6 +64,12 @@ class Prediction(CurveTask):
         description="How far outside it may lie, as a share of the input range's width.",
     )
 
+    @model_validator(mode="after")
+    def _is_balanced_or_adaptive(self) -> Self:
+        if self.adaptive and self.balance:
+            raise ValueError("adaptive trials cannot be balanced. Leave out one of the two")
+        return self
+
     @property
     def _margin(self) -> float:
         return self.reach * (self.input_range[1] - self.input_range[0])
@@ -76,6 +85,21 @@ class Prediction(CurveTask):
     def draw(self, rng: np.random.Generator) -> list[Trial]:
         pairs = zip(self.balanced_levels(rng), self.balanced_levels(rng), strict=True)
         return [self._trial(pair, rng) for pair in pairs]
+
+    @cached_property
+    def _chooser(self) -> Any:
+        from inducta.behavior.adaptive import Chooser
+
+        rng = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=[1]))
+        pairs = [self._trial([{}, {}], rng) for _ in range(self.trials + _CANDIDATES)]
+        return Chooser(self, self.adaptive, pairs, [{"choice": side} for side in _SIDES])
+
+    def next_trials(self, history: History, rng: np.random.Generator) -> list[Trial]:
+        if not self.adaptive:
+            return super().next_trials(history, rng)
+        if len(history) == self.trials:
+            return []
+        return [self._chooser.best(self._chooser.information(history), rng)]
 
     def example_trial(self, rng: np.random.Generator) -> Trial:
         return self._trial([self.middle_levels()] * 2, rng)

@@ -71,8 +71,8 @@ class Site:
         self.task_version = task_version(study)
         values = {"minutes": minutes(study), "minimum_age": study.settings.participants.minimum_age}
         self.consent, self.debrief = (
-            self.markup.render(fill(study.wording.document(key), values))
-            for key in ("consent", "debrief")
+            self.markup.render(fill(study.text(text) if text.endswith(".md") else text, values))
+            for text in (study.wording.file.consent, study.wording.file.debrief)
         )
         self.instructions = {name: self._instructions(name) for name in study.schedule.conditions}
         self.blocks = {name: self._blocks(name) for name in study.schedule.conditions}
