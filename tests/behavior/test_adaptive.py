@@ -42,8 +42,9 @@ def test_two_models_are_asked_where_they_disagree():
     record = study.take_part(design, 1, lambda task, trial, history: {"yes": True})
     trials = study.tabulate(design, [record], simulated=True).trials
     assert trials["set"].tolist() == ["3 13 53"] * 3 + ["16 23"] * 3
-    # Only one of them knows "ends in 3".
-    assert trials["target"][0] % 10 == 3
+    # One of them takes these examples for primes, and the other for numbers that end in 3.
+    first = int(trials["target"][0])
+    assert (first % 10 == 3) != all(first % factor for factor in range(2, first))
 
 
 def test_adaptive_pairs_of_functions_never_repeat_and_follow_the_answers():
