@@ -69,7 +69,7 @@ def simulate(
     counts = np.diff(np.arange(batches + 1) * trials // batches)
     seeds, weights = rng.integers(2**63, size=batches), np.full(tests, 1 / tests)
 
-    def average(errors: Callable[..., Array]) -> tuple[Array, Array]:
+    def average(errors: Callable[..., Array], used: int = batches) -> tuple[Array, Array]:
         def run(count: int, seed: int) -> Array:
             stream = np.random.default_rng(seed)
             designs = inputs.quantile(stream.random((count, most)))
@@ -83,13 +83,20 @@ def simulate(
                 stack.enter_context(one_thread())
             pool = ThreadPoolExecutor(threads)
             stack.callback(pool.shutdown, cancel_futures=True)
-            return _mean_and_se(pool.map(run, counts, seeds), trials, progress)
+            results = pool.map(run, counts[:used], seeds[:used])
+            return _mean_and_se(
+                results, int(counts[:used].sum()), progress if used == batches else None
+            )
 
     if isinstance(path, Dense) and path.lacks_noise(nodes):
         # Floats will do if their bias is within the tolerance, or well within the standard error.
-        bounded = path.bounded_errors
-        (error, doubt), (se, _) = average(lambda *batch: np.stack(bounded(*batch), axis=1))
-        if (doubt <= np.maximum(TOLERANCE * path.kernel.diagonal(nodes) @ masses, se / 4)).all():
+        # A pilot saves the wait where they plainly will not.
+        bounded, tolerance = path.bounded_errors, TOLERANCE * path.kernel.diagonal(nodes) @ masses
+        for used in sorted({min(max(batches // 30, 2), batches), batches}):
+            (error, doubt), (se, _) = average(lambda *job: np.stack(bounded(*job), axis=1), used)
+            if (doubt > np.maximum(tolerance, se / 4 if used == batches else se / 2)).any():
+                break
+        else:
             return error, se
         bearable = precise.affordable(most, tests)
         if trials > bearable:
