@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from inducta import concepts, modeling
+from inducta.behavior.numbers import hybrid
 from inducta.behavior.numbers.model import human_numbers
 from inducta.behavior.paradigm import Cells
 from inducta.errors import InputError, choose
@@ -49,6 +50,19 @@ def _rate(model: str, trials: Cells, lapse: Any, noise: Any) -> modeling.Rating:
     return modeling.Rating((1 - lapse) * trials[model] + lapse / 2, noise, 0, 1)
 
 
+def with_features(trials: pd.DataFrame) -> pd.DataFrame:
+    """Add the columns that the hybrid model reads."""
+    top = int(trials["max_number"].max()) if "max_number" in trials else 100
+    row, texts = pd.factorize(trials["set"])
+    sets = [tuple(set(concepts.parse_examples(str(text), max_number=top))) for text in texts]
+    return trials.assign(**hybrid.features(sets, row, trials["target"].to_numpy(int), top))
+
+
+def _hybrid(trials: Cells, noise: Any = None, **values: Any) -> Any:
+    p = hybrid.p_yes(trials, **values)
+    return modeling.Bernoulli(p) if noise is None else modeling.Rating(p, noise, 0, 1)
+
+
 def models_for(trials: pd.DataFrame | None) -> dict[str, modeling.Model]:
     """Each learner, who guesses on a share `lapse` of the trials."""
     rates = trials is not None and "rating" in trials
@@ -65,4 +79,13 @@ def models_for(trials: pd.DataFrame | None) -> dict[str, modeling.Model]:
             independent=True,
         )
         for name in usable_models(100 if trials is None else trials["max_number"].max())
+    } | {
+        "hybrid": modeling.Model(
+            _hybrid,
+            response="rating" if rates else "yes",
+            name="hybrid",
+            parameters=hybrid.PARAMETERS | {k: p for k, p in parameters.items() if k == "noise"},
+            prepare=with_features,
+            independent=True,
+        )
     }
