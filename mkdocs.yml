@@ -10,13 +10,14 @@ nav:
       - tutorials/number-game.md
       - tutorials/paper.md
       - tutorials/your-data.md
+      - tutorials/follow-up.md
       - Coming from R: from-r.md
   - Concepts: [number-game.md, own-concepts.md]
   - Functions: [functions.md, own-kernel.md, predictability.md]
   - People: [studies.md, experiments.md, hosting.md, study-reference.md, analysis.md, modeling.md, paradigms.md, mixed-models.md, people.md, drawings.md]
   - Reference: [files.md, Sources: sources.md, evidence.md, speed.md, architecture.md, api.md]
 exclude_docs: "*.py*"
-hooks: [docs/public_names.py]
+hooks: [docs/public_names.py, docs/run_tutorials.py]
 validation:
   anchors: warn
 markdown_extensions:
@@ -34,7 +35,7 @@ plugins:
             filters: ["!^_", "!^summary$"]
             show_bases: false
             heading_level: 3
-            show_root_full_path: false
+            show_root_full_path: true
             show_root_heading: true
             show_source: false
             merge_init_into_class: true

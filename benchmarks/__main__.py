@@ -110,8 +110,10 @@ def main() -> None:
     if unknown := set(options.topics) - set(TOPICS):
         parser.error(f"unknown topics: {', '.join(unknown)}")
     for topic in options.topics or TOPICS:
-        tables = page.tables(**measure(topic))
-        print(f"## {topic}\n\n{tables}\n", flush=True)
+        measured = measure(topic)
+        tables = page.tables(**measured)
+        short = page.shortfalls(measured["contests"])
+        print(f"## {topic}\n\n{tables}\n", *short, sep="\n", flush=True)
         if options.page:
             page.replace(options.page, topic, tables)
 

@@ -23,14 +23,9 @@ def markdown(header: list[str], rows: list[list[str]]) -> str:
 def contest_rows(contest: dict) -> list[list[str]]:
     rows = []
     for peer, seconds in contest["peers"].items():
-        ratio, target = seconds / contest["seconds"], contest["targets"].get(peer)
-        aim = (
-            ""
-            if target is None
-            else f"{figure(target)}×, {'met' if ratio >= target else '**missed**'}"
-        )
-        rows.append(["", "", f"{peer}: {duration(seconds)}", f"{figure(ratio)}×", aim])
-    rows = rows or [["", "", "–", "–", ""]]
+        ratio = seconds / contest["seconds"]
+        rows.append(["", "", f"{peer}: {duration(seconds)}", f"{figure(ratio)}×"])
+    rows = rows or [["", "", "–", "–"]]
     rows[0][:2] = contest["job"], duration(contest["seconds"])
     return rows
 
@@ -39,7 +34,7 @@ def tables(contests: list[dict], scaling: list[dict]) -> str:
     parts = []
     if contests:
         rows = [row for contest in contests for row in contest_rows(contest)]
-        parts.append(markdown(["Job", "Inducta", "Peer", "Speed-up", "Target"], rows))
+        parts.append(markdown(["Job", "Inducta", "Peer", "Speed-up"], rows))
         parts.append("\n".join(f"- *{c['job']}:* {c['note']}" for c in contests if c["note"]))
     rows = [
         [
@@ -53,6 +48,16 @@ def tables(contests: list[dict], scaling: list[dict]) -> str:
     ]
     parts.append(markdown(["Call or command", "Sizes", "First", "Later", "Peak MB"], rows))
     return "\n\n".join(filter(None, parts))
+
+
+def shortfalls(contests: list[dict]) -> list[str]:
+    """The jobs that lead a peer by less than they should."""
+    return [
+        f"{contest['job']}: {figure(seconds / contest['seconds'])}× {peer}, not {figure(aim)}×."
+        for contest in contests
+        for peer, seconds in contest["peers"].items()
+        if seconds / contest["seconds"] < (aim := contest["targets"].get(peer, 0))
+    ]
 
 
 def replace(path: Path, topic: str, content: str) -> None:

@@ -8,7 +8,11 @@ def on_page_markdown(markdown: str, **_: object) -> str:
     def section(match: re.Match[str]) -> str:
         module = import_module(match[1])
         names = sorted(module.__all__, key=lambda name: (name[0].isupper(), name))
-        entries = (f"::: {match[1]}.{name}" for name in names)
+        short = match[1].removeprefix("inducta.")
+        entries = (
+            f"::: {match[1]}.{name}\n    options:\n      toc_label: {short}.{name}"
+            for name in names
+        )
         return "\n\n".join([f"## {match[1]}", module.__doc__ or "", *entries])
 
     return re.sub(r"<!-- names of ([\w.]+) -->", section, markdown)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.study.helpers import extend
+
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^( *)```(python|sh)\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
 PAGES = [
@@ -33,16 +35,36 @@ def test_page(page, folder, cli):
         if language == "python":
             exec(compile(code, page.name, "exec"), namespace)
             continue
-        for line in code.replace("\\\n", " ").splitlines():
-            if words := shlex.split(line, comments=True):
-                assert words[0] == "inducta", line
-                outcome = cli(*words[1:])
-                assert outcome.status == 0, f"{line}\n{outcome.err}"
+        run_commands(code, cli)
 
 
-@pytest.mark.parametrize(
-    "page", sorted((ROOT / "docs" / "tutorials").glob("*.md")), ids=lambda path: path.name
-)
+def run_commands(code, cli):
+    for line in code.replace("\\\n", " ").splitlines():
+        if words := shlex.split(line, comments=True):
+            assert words[0] == "inducta", line
+            outcome = cli(*words[1:])
+            assert outcome.status == 0, f"{line}\n{outcome.err}"
+
+
+def test_the_follow_up_goes_from_power_to_a_report(folder, cli):
+    page = (ROOT / "docs" / "tutorials" / "follow-up.md").read_text(encoding="utf-8")
+    for language, code in re.findall(r"(?ms)^```(console|toml)\n(.*?)^```", page):
+        if language == "toml":
+            extend(Path("follow-up"), code)
+        else:
+            code = code.replace("40,80,160", "40 --simulations 5").replace("ants 80", "ants 8")
+            run_commands(code, cli)
+    assert "by condition" in Path("rehearsal/report/index.html").read_text(encoding="utf-8")
+
+
+NOTEBOOKS = [
+    path
+    for path in sorted((ROOT / "docs" / "tutorials").glob("*.md"))
+    if "{.marimo}" in path.read_text(encoding="utf-8")
+]
+
+
+@pytest.mark.parametrize("page", NOTEBOOKS, ids=lambda path: path.name)
 def test_tutorial(page, folder):
     shutil.copy(page, page.name)
     command = [sys.executable, "-m", "marimo", "export", "html", page.name, "-o", "out.html"]

@@ -4,12 +4,19 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from inducta.explore import views
 from tests.browser import browser  # noqa: F401
+
+SUNSPOTS = Path(__file__).parent.parent / "examples" / "sunspots.csv"
+
+
+def error(*settings):
+    return float(re.search(r"to expect is (\S+)\.<", views.function(*settings).text)[1])
 
 
 @pytest.fixture
@@ -49,10 +56,18 @@ def test_the_controls_drive_both_models_offline(browser, address):  # noqa: F811
         expect(page.get_by_role("alert").filter(has_text="<b>x</b>")).to_be_visible(timeout=30_000)
         page.get_by_role("slider").nth(3).press("ArrowRight")
         shows("After these 11 points")
+        page.locator("input[type=file]").set_input_files(SUNSPOTS)
+        shows("sunspots.csv has 309 rows and 2 columns")
+        shows("SUNACTIVITY")
+        expect(page.get_by_alt_text("The data, the prediction")).to_be_visible(timeout=90_000)
     assert elsewhere == []
 
 
 @pytest.mark.parametrize(("order", "width"), list(itertools.product([1, 3], [1, 30])))
 def test_the_far_corners_of_the_controls_give_an_error_figure(order, width):
-    view = views.function(order, 0.0, 100, width, "random", 0).text
-    assert 0 <= float(re.search(r"to expect is (\S+)\.<", view)[1]) < 1
+    assert 0 <= error(order, 0.0, 100, width, "random", 0) < 1
+
+
+def test_smoothness_and_further_points_only_lower_the_error():
+    errors = [error(s, 0.1, n, 10, "random", 0) for s, n in [(1, 10), (2, 10), (3, 10), (3, 11)]]
+    assert errors == sorted(set(errors), reverse=True)

@@ -8,6 +8,7 @@ import pytest
 from inducta import InputError, workflows
 from inducta.workflows.replication.claims import judge
 from inducta.workflows.replication.report import write_replication
+from tests.browser import browser  # noqa: F401
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +24,9 @@ def outcome(claims, words):
 def test_homework_answers_match_exact_fractions(result):
     homework = result.homework
     assert homework.hypotheses["count"].sum() == 5084
+    assert homework.likelihoods["likelihood"].tolist() == pytest.approx(
+        [1 / 20, 1 / 19600, 1 / 35, 0]
+    )
     best = homework.top.query("rank == 1").set_index(["math_prior", "examples"])["posterior"]
     assert best[0.8, "2, 4, 8"] == pytest.approx(0.9947586003248191, rel=1e-12)
     assert best[0.2, "2"] == pytest.approx(0.4102714156930363, rel=1e-12)
@@ -45,7 +49,6 @@ def test_theory_matches_outside_values(result):
     ("words", "expected"),
     [
         ("as printed", "fails"),
-        ("sign corrected", "holds"),
         ("decay more slowly", "fails"),
         ("at random inputs", "holds"),
         ("equidistant inputs", "fails"),
@@ -74,6 +77,20 @@ def test_the_report_stands_alone_with_its_files_beside_it(result, tmp_path):
     assert ET.parse(tmp_path / "figures" / "theory-figure-2.svg").getroot().tag.endswith("svg")
     assert len(pd.read_csv(tmp_path / "tables" / "theory-conditions.csv")) == 75
     assert not re.search(r"\bnan\b", re.sub(r'src="[^"]*"', "", page), re.IGNORECASE)
+
+
+def test_on_a_phone_figures_stay_legible_and_say_that_they_scroll(result, tmp_path, browser):  # noqa: F811
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.goto(write_replication(result, tmp_path).as_uri())
+    boxes = page.locator("figure .scrolling").evaluate_all(
+        "all => all.map(box => [box.scrollWidth > box.clientWidth + 1, "
+        "box.querySelector('.cue').offsetHeight > 10])"
+    )
+    assert {tuple(box) for box in boxes} == {(True, True), (False, False)}
+    zooms = page.locator("img").evaluate_all("all => all.map(img => img.width / img.naturalWidth)")
+    assert min(zooms) > 0.85
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.close()
 
 
 def test_a_users_own_page_is_never_replaced(cli, tmp_path):

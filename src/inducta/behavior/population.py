@@ -29,12 +29,13 @@ class Population:
         values: The median person's value of some parameters, or a value for each condition.
         spread: Standard deviations between people, where they are not the declared ones.
         blind: Whether each response is to some other trial, so that no stimulus matters.
+        description: Where the responses come from, if the account's name does not say.
 
     Example:
         >>> from inducta import behavior
         >>> choice = behavior.models("prediction")["choice"]
         >>> behavior.Population.of([choice], None, {"sensitivity": 5}, {}).effects["size"].tolist()
-        [5.0]
+        [5.0, 0.0]
     """
 
     models: Sequence[Model]
@@ -42,6 +43,7 @@ class Population:
     values: Mapping[str, Any] = field(default_factory=dict)
     spread: Mapping[str, float] = field(default_factory=dict)
     blind: bool = False
+    description: str = ""
 
     @classmethod
     def of(

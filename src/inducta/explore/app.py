@@ -18,7 +18,11 @@ def _() -> Any:
     from inducta.explore import views
 
     examples = mo.ui.text("16", label="Examples", placeholder="16, 8, 2, 64", debounce=300)
-    model = mo.ui.dropdown(["classroom", "tenenbaum"], value="classroom", label="Model")
+    model = mo.ui.dropdown(
+        {"The homework's": "classroom", "Tenenbaum's (2000)": "tenenbaum"},
+        value="The homework's",
+        label="Learner",
+    )
     _slider = partial(mo.ui.slider, show_value=True, debounce=True)
     math_prior = _slider(0, 1, 0.05, 0.8, label="Prior of rules, λ")
     order = _slider(1, 3, 1, 2, label="Smoothness, s")
@@ -65,6 +69,36 @@ def _(
 ) -> None:
     _settings = order, noise, size, width, design, redraw
     mo.output.replace(views.function(*(_control.value for _control in _settings)))
+
+
+@app.cell
+def _(mo: Any) -> Any:
+    _lead = """
+    ## Your own data
+    How well can one column of your table be predicted from others, and would more rows help? The
+    file stays on this computer.
+    """
+    upload = mo.ui.file(label="Choose a CSV, xlsx or Parquet file")
+    mo.output.replace(mo.vstack([mo.md(_lead), upload]))
+    return (upload,)
+
+
+@app.cell
+def _(mo: Any, upload: Any, views: Any) -> Any:
+    table, _about = views.read_upload(upload.value)
+    mo.stop(table is None, _about)
+    _names = list(table)
+    outcome = mo.ui.dropdown(_names, value=_names[-1], label="Predict")
+    inputs = mo.ui.multiselect(_names, value=_names[:1], label="from")
+    group = mo.ui.dropdown(_names, label="Subject, if rows repeat for each")
+    _controls = mo.hstack([outcome, inputs, group], justify="start", wrap=True, gap=2)
+    mo.output.replace(mo.vstack([_about, _controls]))
+    return group, inputs, outcome, table
+
+
+@app.cell
+def _(group: Any, inputs: Any, mo: Any, outcome: Any, table: Any, views: Any) -> None:
+    mo.output.replace(views.predictability(table, inputs.value, outcome.value, group.value))
 
 
 if __name__ == "__main__":

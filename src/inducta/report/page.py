@@ -18,6 +18,7 @@ from inducta.report.style import to_data_url, to_svg
 from inducta.tables import write_csv
 
 _SIGNATURE = '<meta name="generator" content="Inducta'
+_LEAST_PIXELS_PER_INCH = 84  # Figures' smallest labels, of 8.5 points, then have 10 pixels.
 _LINK = re.compile(r'<a href="((?:figures|tables)/[\w-]+\.(?:svg|csv))">')
 
 
@@ -107,6 +108,7 @@ def write_report(
         version=inducta.__version__,
         kind=lambda item: type(item).__name__,
         table=table,
+        legible=lambda figure: round(_LEAST_PIXELS_PER_INCH * figure.get_figwidth()),
         pictures={name: to_data_url(svg) for name, svg in drawings.items()},
     )
     _remove_earlier_files(out)

@@ -52,7 +52,7 @@ class Power(Result):
     task: str
     account: str
     effects: dict[str, float]
-    spreads: dict[str, float]
+    origin: str
     assumed: pd.DataFrame
     simulations: int
     alpha: float
@@ -64,7 +64,7 @@ class Power(Result):
     def summary(self) -> list[Block]:
         blocks: list[Block] = [
             f"Power at α = {self.alpha:g}, from {self.simulations:,} simulated cohorts of each "
-            f"size that follow {simulation.origin(self.account, self.effects, self.spreads)}.",
+            f"size that follow {self.origin}.",
             *simulation.assumptions(self.assumed),
         ]
         most = self.table["participants"].max()
@@ -189,7 +189,7 @@ def power(
         task=simulator.schedule.design.name,
         account=simulator.account,
         effects=simulator.effects,
-        spreads=simulator.spreads,
+        origin=simulator.origin(),
         assumed=simulator.population.effects,
         simulations=simulations,
         alpha=alpha,

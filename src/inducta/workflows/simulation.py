@@ -43,7 +43,7 @@ class Simulation(Result):
         task: The paradigm's name.
         account: What the responses follow.
         effects: The sizes that were set.
-        spreads: The standard deviations between participants that were set.
+        origin: The account and what was set, in words.
         assumed: The `size` and `spread` of every effect.
         participants: Their number.
         trials: The most that one of them answered.
@@ -53,7 +53,7 @@ class Simulation(Result):
     task: str
     account: str
     effects: dict[str, float]
-    spreads: dict[str, float]
+    origin: str
     assumed: pd.DataFrame
     participants: int
     trials: int
@@ -66,16 +66,11 @@ class Simulation(Result):
         """The tables, as `study.load_data` gives them for real participants."""
         return self._data
 
-    @property
-    def origin(self) -> str:
-        """Where the responses come from, in words."""
-        return origin(self.account, self.effects, self.spreads)
-
     def save(self, out: str | Path, *, format: str = "csv") -> Path:
         """Write the cohort as an export, into a folder that is new or empty."""
         study.write_data(self._data, out, format=format)
         recipe = {"version": 1, "account": self.account, "effects": self.effects}
-        recipe["spreads"] = self.spreads
+        recipe["origin"] = self.origin
         write_text(Path(out) / RECIPE, json.dumps(recipe, indent=2) + "\n")
         return Path(out)
 
@@ -135,7 +130,7 @@ def simulate(
         task=task.name,
         account=simulator.account,
         effects=simulator.effects,
-        spreads=simulator.spreads,
+        origin=simulator.origin(),
         assumed=simulator.population.effects,
         participants=participants,
         trials=int(data.participants["trials"].max()),
@@ -182,6 +177,10 @@ class Simulator:
             cohort.answer(lambda trials: population, rng)
         return cohort
 
+    def origin(self) -> str:
+        """Where the responses come from, in words."""
+        return origin(self.account, self.effects, self.spreads, self.population.description)
+
     def unanswered(self, participants: int) -> pd.DataFrame:
         """The trials of at least these participants, and of every condition."""
         size = max(participants, len(self.schedule.conditions))
@@ -213,9 +212,11 @@ def check_size(participants: int, trials: int) -> None:
         )
 
 
-def origin(account: str, effects: Mapping[str, float], spreads: Mapping[str, float]) -> str:
+def origin(
+    account: str, effects: Mapping[str, float], spreads: Mapping[str, float], description: str = ""
+) -> str:
     """Where simulated responses come from, in words."""
-    words = f"the {account} account"
+    words = description or f"the {account} account"
     if account == NULL:
         words += ", in which nothing matters"
     changes = [f"{term} = {value:g}" for term, value in effects.items()]
@@ -233,8 +234,8 @@ def read_origin(folder: Path) -> str:
     """The `origin` of the cohort in `folder`, or nothing if it does not say."""
     try:
         recipe = json.loads((folder / RECIPE).read_bytes())
-        return origin(recipe["account"], recipe["effects"], recipe.get("spreads", {}))
-    except (OSError, ValueError, KeyError, TypeError):
+        return str(recipe.get("origin") or origin(recipe["account"], recipe["effects"], {}))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return ""
 
 

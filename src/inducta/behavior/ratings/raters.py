@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -36,7 +37,8 @@ def table_1(trials: pd.DataFrame, effects: Sizes, spreads: Sizes, share: float =
     widest = max(paper.PARTICIPANT_SD[name] for name in regression.FACTORS)
     spread = [paper.PARTICIPANT_SD.get(term, 0.0 if ":" in term else widest) for term in terms]
     table = effects_table(zip(terms, size, spread * reach, strict=True))
-    return _raters(_factor_terms, trials, table, effects, spreads)
+    raters = _raters(_factor_terms, trials, table, effects, spreads)
+    return replace(raters, description="the effects in Schulz et al. (2015)") if share else raters
 
 
 def following(account: str, trials: pd.DataFrame, effects: Sizes, spreads: Sizes) -> Population:

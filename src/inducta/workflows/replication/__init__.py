@@ -68,7 +68,21 @@ def replicate(
     rng: Seed = 0,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Replication:
-    """Solve the homework and recompute the paper, with `trials` random designs for Figure 2."""
+    """Solve the homework and recompute the paper, with a verdict on each of its claims.
+
+    Args:
+        trials: The random designs behind each learning curve.
+        rng: A seed or a generator.
+        progress: Called with the number of parts done, and their total.
+
+    Returns:
+        The tables behind the report of `inducta replicate`.
+
+    Example:
+        >>> from inducta import workflows
+        >>> workflows.replicate(trials=20).homework.hypotheses["count"].tolist()
+        [24, 5060]
+    """
     trials = whole("trials", trials)
     designs, cohort = np.random.default_rng(rng).spawn(2)
     homework = solve_homework()

@@ -30,7 +30,7 @@ def _kernels(theory: Theory) -> list[Verdict]:
     exponents, decay, limit = theory.roughness["exponent"], theory.slopes["spectrum"], theory.limit
     return [
         Verdict.of(
-            "A higher order gives smoother functions (Figure 1).",
+            "A kernel of higher order gives smoother functions.",
             "In samples of orders 1 to 3, the mean squared third difference shrinks with the step "
             f"to the power {_listed(exponents, '.1f')}.",
             np.diff(exponents) > 0,
@@ -60,13 +60,13 @@ def _bounds(theory: Theory) -> list[Verdict]:
     below = theory.conditions["error"] < theory.conditions["bound"]
     return [
         Verdict.of(
-            "Eq. 8 is a lower bound on the error at random inputs.",
-            f"The simulated error is above it at {above.sum()} of the {len(above)} points of "
-            "Figure 2.",
+            "Opper and Vivarelli's formula (Eq. 8) is a lower bound on the error at random inputs.",
+            f"The simulated error is above it at {above.sum()} of the {len(above)} points of the "
+            "learning curves.",
             above,
         ),
         Verdict.of(
-            "Eq. 8 also bounds the error at the experiment's equidistant inputs.",
+            "The same formula also bounds the error at the experiment's equidistant inputs.",
             f"The exact error is below it in {below.sum()} of the {len(below)} conditions. The "
             "paper does not say that the bound needs random inputs.",
             [not below.any()],
@@ -81,14 +81,9 @@ def _asymptotes(theory: Theory) -> list[Verdict]:
         Verdict.of(
             "The error goes as (σ²/n) to the power −(r − 1)/r (Eq. 9, as printed).",
             f"That gives log-log slopes in n of {_listed(slopes['printed'], '+.2f')} for orders "
-            f"1 to 3. The measured ones are {_listed(slopes['measured'])}.",
+            f"1 to 3. The measured ones are {_listed(slopes['measured'])}. The sign is wrong: "
+            f"with the opposite one, the slopes are {_listed(slopes['corrected'])}.",
             (slopes["measured"] - slopes["printed"]).abs() < 0.05,
-        ),
-        Verdict.of(
-            "The same with the sign corrected: to the power +(r − 1)/r.",
-            f"The slopes are then {_listed(slopes['corrected'], '.3f')}, and the measured ones "
-            f"{_listed(slopes['measured'], '.3f')}.",
-            (slopes["measured"] - slopes["corrected"]).abs() < 0.05,
         ),
         Verdict.of(
             "Noise sets the level at which a learning curve ends.",
@@ -142,10 +137,10 @@ def _contests(theory: Theory) -> list[Verdict]:
     ahead = {"function": lead > 0, "observation": lead + 0.05 - 0.2 > 0}
     return [
         Verdict.of(
-            "In Figure 2, smoothness matters more than noise.",
+            "In the learning curves, smoothness matters more than noise.",
             "At predicting the function, s = 3 with σ² = 0.2 beats s = 1 with σ² = 0.05 at "
             f"{ahead['function'].sum()} of the {len(lead)} sample sizes. At predicting a new "
-            f"observation, which Figure 2 shows, it does so at {ahead['observation'].sum()}.",
+            f"observation, as in the paper's Figure 2, at {ahead['observation'].sum()}.",
             pd.concat(ahead),
         ),
         Verdict.of(
@@ -154,7 +149,7 @@ def _contests(theory: Theory) -> list[Verdict]:
             f"the experiment's {len(wide)} sample sizes ({at_ten(wide)}). On [0, 1] it does so at "
             f"{narrow['wins'].sum()} ({at_ten(narrow)}). The paper gives no range. If the "
             f"new observation's noise counts as error, it wins in {with_noise.sum()} of the "
-            f"{len(contest):,} cells of the map.",
+            f"{len(contest):,} cells of the map above.",
             contest["wins"],
         ),
         Verdict.of(

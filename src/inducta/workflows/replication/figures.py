@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import StrMethodFormatter
 
-from inducta import concepts
+from inducta import concepts, functions
 from inducta.report.figures.numbers import draw_profile
 from inducta.report.style import (
     BLUE,
@@ -24,9 +24,9 @@ from inducta.report.style import (
 )
 
 _FORMULAS = {
-    "sollich-uc": "Sollich's UC",
-    "sollich-lc": "Sollich's LC",
-    "opper-vivarelli": "lower bound (Eq. 8)",
+    "sollich-uc": "upper approximation",
+    "sollich-lc": "lower approximation",
+    "opper-vivarelli": "lower bound",
 }
 _PLAIN = StrMethodFormatter("{x:,g}")
 
@@ -43,7 +43,14 @@ def homework_figure(profiles: pd.DataFrame, column: str) -> Figure:
         for axes, (λ, shown) in zip(panels, rows.groupby("math_prior", sort=False), strict=True):
             color = BLUE if column == "p_member" else GREEN
             given = concepts.parse_examples(examples)
-            draw_profile(axes, shown[column], examples=given, label=column, color=color, top=top)
+            draw_profile(
+                axes,
+                shown[column],
+                examples=given,
+                label="Belongs" if column == "p_member" else "Drawn next",
+                color=color,
+                top=top,
+            )
             axes.set_title(f"Given {examples}, λ = {λ:g}")
             axes.label_outer()
     return figure
@@ -58,6 +65,22 @@ def samples_figure(samples: pd.DataFrame) -> Figure:
             axes.plot(draw["x"], draw["y"], linewidth=1.1)
         axes.set(title=f"Order {order} (ν = {2 * order - 1}/2)", xlabel="x", ylabel="f(x)")
         axes.label_outer()
+    return figure
+
+
+@styled
+def trial_figure() -> Figure:
+    """What a participant sees: points of a rough and of a smooth function, each above a scale."""
+    figure = Figure(figsize=(9, 3.6))
+    plots, scales = figure.subplots(2, 2, height_ratios=[6, 1], sharey="row")
+    x = np.linspace(0, 10, 40)
+    for plot, scale, (order, noise) in zip(plots, scales, [(1, 0.0), (3, 0.1)], strict=True):
+        gp = functions.GP(functions.Matern(order), noise_variance=noise)
+        plot.plot(x, gp.sample(x, rng=order), "o", color=INK, markersize=3.5)
+        plot.set(title=f"s = {order}, σ² = {noise:g}, n = {len(x)}", xticks=[], yticks=[])
+        scale.set(xlim=(0, 100), yticks=[], xlabel="How well could you predict a new point?")
+        scale.set_xticks([0, 100], ["Not at all", "Certainly"])
+        scale.spines["left"].set_visible(False)
     return figure
 
 
@@ -84,7 +107,7 @@ def formulas_figure(curves: pd.DataFrame) -> Figure:
     groups = curves.groupby(["order", "noise_variance"])
     for axes, ((order, noise), rows) in zip(panels, groups, strict=True):
         errors = rows.pivot(index="n", columns="method", values="error")
-        axes.plot(errors["simulate"], color=INK, linewidth=2.2, label="simulated (Eq. 7)")
+        axes.plot(errors["simulate"], color=INK, linewidth=2.2, label="simulated")
         for i, (method, label) in enumerate(_FORMULAS.items()):
             axes.plot(errors[method], color=COLORS[i], linestyle=DASHES[i + 1], label=label)
         axes.set(title=f"s = {order}, σ² = {noise:g}", yscale="log", xlim=(0, 100))
@@ -106,8 +129,8 @@ def slopes_figure(spectra: pd.DataFrame, large_n: pd.DataFrame) -> Figure:
         look = {"color": COLORS[i], "marker": MARKERS[i], "markersize": 4.5, "linestyle": ""}
         right.loglog(errors["simulate"], label=f"s = {order}, simulated", **look)
         right.loglog(errors["power-law"], color=COLORS[i], linestyle=DASHES[i], linewidth=1.1)
-    right.plot([], color=GREY, linewidth=1.1, label="Eq. 9, sign corrected")
-    left.set(title="The spectrum", xlabel="Rank i", ylabel="Eigenvalue")
+    right.plot([], color=GREY, linewidth=1.1, label="power law, sign corrected")
+    left.set(title="The eigenvalues", xlabel="Rank i", ylabel="Eigenvalue")
     right.set(title="The curve far out", xlabel="Sample size n", ylabel="Mean squared error")
     for axes in (left, right):
         axes.xaxis.set_major_formatter(_PLAIN)
@@ -126,10 +149,8 @@ def conditions_figure(conditions: pd.DataFrame) -> Figure:
             axes.plot(line["n"], line["error"], label=f"σ² = {noise:g}", **look)
         low = rows[rows["error"] < rows["bound"]]
         ring = {"s": 110, "facecolors": "none", "edgecolors": INK, "linewidths": 0.8}
-        axes.scatter(low["n"], low["error"], label="below Eq. 8", **ring)
-        axes.set(
-            title=f"Order {order}", xlabel="Sample size n", ylabel="Mean squared error (Eq. 6)"
-        )
+        axes.scatter(low["n"], low["error"], label="below the lower bound", **ring)
+        axes.set(title=f"Order {order}", xlabel="Sample size n", ylabel="Mean squared error")
         axes.grid(axis="y")
         axes.label_outer()
     axes.legend()

@@ -1,4 +1,4 @@
-"""Problems 5 to 7 of the number-game homework."""
+"""The seven problems of the number-game homework."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from inducta import concepts
 
 EXAMPLES = [(2,), (2, 4, 8), (15, 22), (1, 2, 3, 4, 6)]
 QUESTIONS = [((2,), 12), ((2, 4, 8), 12), ((15, 22), 21), ((15, 22), 50)]
+COMPARED = ["powers of 2", "even", "range 2-8", "squares"]
 MATH_PRIORS = (4 / 5, 1 / 5)
 
 
@@ -17,6 +18,8 @@ class Homework:
 
     Attributes:
         hypotheses: The count of hypotheses of each `type`, and their prior at λ = 4/5.
+        likelihoods: For the examples 2, 4 and 8: the `size`, `prior`, `likelihood` and
+            `posterior` of some hypotheses.
         top: The five best hypotheses for each set of examples.
         rule_mass: The posterior of all mathematical hypotheses together.
         predictions: `p_next` and `p_member` for the targets of Problem 7.
@@ -24,6 +27,7 @@ class Homework:
     """
 
     hypotheses: pd.DataFrame
+    likelihoods: pd.DataFrame
     top: pd.DataFrame
     rule_mass: pd.DataFrame
     predictions: pd.DataFrame
@@ -44,9 +48,20 @@ def solve_homework() -> Homework:
             profiles.append(pd.DataFrame({**case, "target": belief.items, **answers}))
     every = pd.concat(profiles, ignore_index=True)
     asked = pd.DataFrame([(_label(e), t) for e, t in QUESTIONS], columns=["examples", "target"])
-    priors = concepts.number_game().to_frame().groupby("type", sort=False)["prior"]
+    game = concepts.number_game()
+    hypotheses = game.to_frame()
+    priors = hypotheses.groupby("type", sort=False)["prior"]
+    shown = hypotheses.set_index("name").loc[COMPARED]
+    posterior = {h.name: h.posterior for h in game.observe(EXAMPLES[1]).best(len(game))}
+    likelihoods = {
+        "size": shown["set"].map(len),
+        "prior": shown["prior"],
+        "likelihood": [concepts.likelihood(members, EXAMPLES[1]) for members in shown["set"]],
+        "posterior": [posterior.get(name, 0.0) for name in COMPARED],
+    }
     return Homework(
         hypotheses=priors.agg(count="size", prior="sum").reset_index(),
+        likelihoods=pd.DataFrame(likelihoods).rename_axis("hypothesis").reset_index(),
         top=pd.DataFrame(top),
         rule_mass=pd.DataFrame(mass),
         predictions=every.merge(asked),
