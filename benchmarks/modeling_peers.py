@@ -24,7 +24,7 @@ def timed(call):
 
 
 def numpyro(name, data):
-    """NUTS with the same priors, non-centred: one chain of 500 + 500, compilation taken off."""
+    """NUTS with the same priors: one chain of 500 + 500, compilation taken off."""
     import jax
     import jax.numpy as jnp
     import numpyro
@@ -51,7 +51,10 @@ def numpyro(name, data):
     def model():
         median = numpyro.sample("median", dist.Normal(0, 1).expand([3]))
         spread = numpyro.sample("spread", dist.HalfNormal(0.6).expand([3]))
-        latent = median + spread * numpyro.sample("z", dist.Normal(0, 1).expand([len(y), 3]))
+        if name == "forgetting":  # Its data pin each person down, so centred is the faster form.
+            latent = numpyro.sample("z", dist.Normal(median, spread).expand([len(y), 3]))
+        else:
+            latent = median + spread * numpyro.sample("z", dist.Normal(0, 1).expand([len(y), 3]))
         values = []
         for z, (top, centre, scale) in zip(latent.T, PRIORS[name], strict=True):
             z = centre + scale * z
@@ -117,6 +120,7 @@ def cpm(name, data):
 
 def adopy(name, data):
     """One update and one choice of its logistic model, on the given grid, for each trial."""
+    np.int, np.float = int, float  # ADOpy 0.4.1 uses names that NumPy has dropped.
     from adopy.tasks.psi import EnginePsi, ModelLogistic
 
     grid = {key: data[key] for key in ("threshold", "slope", "lapse_rate")} | {"guess_rate": [0.5]}

@@ -221,7 +221,7 @@ def fit(
         if model.parameters:
             # A pooled fit's intervals come straight from its draws, so it needs more of them.
             pooled = all(parameter.shared for parameter in fitted_as.parameters.values())
-            wanted = 400 if pooled else 100
+            wanted = 400 if pooled else max(100, 30 * len(model.parameters))
             posterior = infer(likelihood, rng, differ=differ, wanted=wanted)
             population, differences = estimates.population(fitted_as, cells, posterior, rng)
             faults, notes = estimates.faults(posterior), estimates.cautions(model, posterior)

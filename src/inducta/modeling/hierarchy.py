@@ -28,7 +28,7 @@ class Sites(NamedTuple):
     """Each unit's log-likelihood, approximated as shift·z − z·precision·z / 2.
 
     `excess` is the upward curvature that a normal site cannot hold. It is evidence that people
-    differ, so it still counts toward the standard deviations.
+    differ, and against certainty about the medians, so it still counts toward both.
     """
 
     precision: Array
@@ -66,7 +66,7 @@ class Hierarchy:
         self.variances = np.where(free, [[0.2], [0.05]], 0.0)
         self.grids = {(int(r), int(j)): (np.zeros(1), np.ones(1)) for r, j in np.argwhere(free)}
         self.mean, self.covariance = np.zeros(size), np.eye(size)
-        self.prior_variances = np.ones(size)
+        self.prior_variances, self._excess = np.ones(size), np.zeros((size, size))
         self._precision = np.zeros((len(design), self.slots * self.d, self.slots * self.d))
         self._shift = np.zeros((len(design), self.slots * self.d, 1))
 
@@ -81,7 +81,9 @@ class Hierarchy:
         blocks = self._precision.reshape(count, self.slots, self.d, self.slots, self.d)
         blocks[self.person, self.slot, :, self.slot] = sites.precision
         self._shift.reshape(count, self.slots, self.d)[self.person, self.slot] = sites.shift
-        excess = sites.excess.sum(axis=0)
+        excess = sites.excess.sum(axis=0).diagonal()
+        own = self._design.reshape(count, self.slots, self.d, -1)[self.person, self.slot]
+        self._excess = (own.mT @ sites.excess @ own).sum(axis=0)
         for row, j in self.grids:
             grid, weights = self.grids[row, j] = self._spread(row, j, excess[j])
             self.variances[row, j] = min(weights @ grid**2, 9 * self.variances[row, j])
@@ -92,8 +94,13 @@ class Hierarchy:
     def medians(self, variances: Array) -> tuple[Array, Array]:
         """The mean and covariance of μ, given the variances."""
         form = self._quadratic_form(self._integrated(variances)[1])
-        covariance = np.linalg.inv(form[:-1, :-1])
-        return -covariance @ form[:-1, -1], (covariance + covariance.T) / 2
+        root = np.linalg.inv(np.linalg.cholesky(form[:-1, :-1])).T
+        mean = -root @ (root.T @ form[:-1, -1])
+        if self.grids:
+            # Take back the precision that the sites overstate, but no more than two thirds.
+            overstated, vectors = np.linalg.eigh(root.T @ self._excess @ root)
+            root = root @ vectors / np.sqrt(1 - overstated.clip(0, 2 / 3))
+        return mean, root @ root.T
 
     def cavities(self) -> Gaussians:
         """Each unit's prior: what the population and all other units say about its values."""

@@ -99,7 +99,10 @@ def infer(
 
     weights = sampler.weights(prior)
     kept = np.take_along_axis(sampler.points, resample(weights, _KEPT, rng)[:, None], axis=2).mT
-    ranges = quantiles(sampler.points, weights[:, None], LEVELS)
+    # The quantiles of n draws lie about 1/(2n) too far inside.
+    outward = np.minimum(0.5 / sizes, 0.02)[:, None, None]
+    levels = [q + np.sign(q - 0.5) * outward for q in LEVELS]
+    ranges = quantiles(sampler.points, weights[:, None], levels)
     rivals = pooled and bool(sampler.rival_modes)
     return Posterior(hierarchy, pooled, person, level, kept, ranges, sizes, drift, rivals)
 
@@ -155,7 +158,7 @@ class _Matching:
         self.sampler = sampler
         count, d = len(sampler.units), sampler.d
         self.precision, self.shift = np.zeros((count, d, d)), np.zeros((count, d, 1))
-        self.last = Sites(np.zeros((count, d, d)), np.zeros((count, d)), np.zeros((count, d)))
+        self.last = Sites(np.zeros((count, d, d)), np.zeros((count, d)), np.zeros((count, d, d)))
         self.sweeps = 0
 
     def implied(self, prior: Gaussians) -> Gaussians:
@@ -187,7 +190,7 @@ class _Matching:
         axes = np.linalg.inv(root).mT @ vectors
         site = (axes * (values - 1).clip(0)[:, None]) @ axes.mT
         extra = (1 / values.clip(0.25, 1) - 1) * usable[:, None]
-        excess = (axes**2 @ extra[..., None])[..., 0]
+        excess = (axes * extra[:, None]) @ axes.mT
         new = Sites(site, ((prior_precision + site) @ mean - prior_shift)[..., 0], excess)
         # Too few draws give a rough first site, but cannot improve on one.
         changed = usable | (self.sweeps == 0)

@@ -65,7 +65,7 @@ class Sampler:
         radii = np.sqrt(_DF / 2 / gammaincinv(_DF / 2, uniform[0, -1]))
         points = proposal.mean[..., None] + root @ (ndtri(uniform[:, :-1]) * radii)
         values = np.full((len(self.units), self.size), -np.inf)
-        for i in np.flatnonzero(active):
+        for i in np.flatnonzero(active).tolist():
             values[i] = self.units[i](points[i].T)
         log_scale = np.where(active, -np.log(root.diagonal(0, 1, 2)).sum(axis=1), -np.inf)
         latest = (proposal.mean, np.linalg.inv(root), log_scale)
@@ -127,7 +127,7 @@ class Sampler:
             lost = np.flatnonzero((size < least) & (self._climbs < 3))
             heights = self.log_weights(prior)[lost] + self.log_likelihood[lost]
             heights += np.nan_to_num(self.log_proposal[lost], posinf=0)
-            for i, height in zip(lost, heights, strict=True):
+            for i, height in zip(lost.tolist(), heights, strict=True):
                 ranked = self.points[i].T[np.argsort(-height)]
                 starts = ranked[:1]
                 if alone and not self._climbs[i]:
@@ -188,7 +188,7 @@ def effective_size(weights: Array) -> Array:
     return 1 / np.vecdot(weights, weights)
 
 
-def quantiles(values: Array, weights: Array, levels: Sequence[float]) -> Array:
+def quantiles(values: Array, weights: Array, levels: Sequence[Array]) -> Array:
     """Weighted quantiles along the last axis, stacked along a new first one."""
     order = values.argsort(axis=-1)
     values = np.take_along_axis(values, order, -1)
