@@ -14,7 +14,7 @@ nav:
       - Coming from R: from-r.md
   - Concepts: [number-game.md, own-concepts.md]
   - Functions: [functions.md, own-kernel.md, predictability.md]
-  - People: [studies.md, experiments.md, hosting.md, study-reference.md, analysis.md, modeling.md, paradigms.md, mixed-models.md, people.md, drawings.md]
+  - People: [studies.md, experiments.md, hosting.md, study-reference.md, analysis.md, modeling.md, paradigms.md, mixed-models.md, people.md, categories.md, drawings.md]
   - Reference: [files.md, Sources: sources.md, evidence.md, speed.md, architecture.md, api.md]
 exclude_docs: "*.py*"
 hooks: [docs/public_names.py, docs/run_tutorials.py]

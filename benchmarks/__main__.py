@@ -29,6 +29,7 @@ TOPICS = [
     "glmm",
     "modeling",
     "people",
+    "categories",
     "analysis",
     "study",
     "tables",

@@ -176,6 +176,12 @@ SCALING = [
         lambda top: _call("number_game", lambda _: ["grammar"], max_number=top),
     ),
     Scaling(
+        "concepts.Formulas",
+        "binary features",
+        (2, 3, 4),
+        lambda n: _call("Space", lambda c: (c.Objects([*"abcd"][:n]), [c.Formulas()])),
+    ),
+    Scaling(
         "concepts.parse_space",
         "concepts",
         (10, 1000, 10_000),

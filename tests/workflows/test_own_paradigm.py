@@ -116,7 +116,9 @@ def test_a_model_of_another_response_is_named():
         workflows.simulate(study.make_design("predictability"), participants=2, account=coin)
 
 
-@pytest.mark.parametrize("name", ["predictability", "prediction", "numbers", "dots.py"])
+@pytest.mark.parametrize(
+    "name", ["predictability", "prediction", "numbers", "categories", "dots.py"]
+)
 def test_every_paradigm_passes_the_checks(name):
     settings = {"sets": 3} if name == "numbers" else {"trials": 20}
     passed = workflows.check_paradigm(name, **settings)
