@@ -52,7 +52,7 @@ def test_the_follow_up_goes_from_power_to_a_report(folder, cli):
         if language == "toml":
             extend(Path("follow-up"), code)
         else:
-            code = code.replace("40,80,160", "40 --simulations 5").replace("ants 80", "ants 8")
+            code = code.replace("16,24,40", "16 --simulations 5").replace("ants 80", "ants 8")
             run_commands(code, cli)
     assert "by condition" in Path("rehearsal/report/index.html").read_text(encoding="utf-8")
 

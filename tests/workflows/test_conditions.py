@@ -69,10 +69,10 @@ def test_a_parameter_can_differ_by_condition():
     design = study.make_design("prediction", trials=20, conditions=GROUPS)
     simulated = workflows.simulate(design, participants=20, effects={"cued.sensitivity": 0})
     found = workflows.analyze(simulated).conditions
-    share = found.means["mean"].xs(("right choice", "condition"))
+    share = found.means["mean"].xs("choice accuracy").xs("condition")
     assert share["cued"] == pytest.approx(0.5, abs=0.1)
     assert share["plain"] > 0.7
-    assert found.tests["p"]["right choice", "condition"] < 0.01
+    assert found.tests["p"]["choice accuracy", "condition"] < 0.01
     with pytest.raises(InputError, match=r"Choose from: .*cued\.sensitivity"):
         workflows.simulate(design, effects={"cue.sensitivity": 0})
 

@@ -52,7 +52,7 @@ class ConditionAnalysis(Findings):
                     f"The blocks' effect on {outcome} {differs} by condition ({p_words(p)})."
                 )
                 continue
-            means = self.means["mean"].xs((outcome, term))
+            means = self.means["mean"].xs(outcome).xs(term)
             sizes = ", ".join(f"{level} {mean:.3g}" for level, mean in means.items())
             lines.append(f"Mean {outcome} {differs} by {term} ({p_words(p)}): {sizes}.")
         return [*lines, *self.notes]

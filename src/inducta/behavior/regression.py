@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,19 +23,32 @@ class MixedModel:
 
     def __init__(self, outcome: str, terms: str, columns: Cells) -> None:
         self.outcome, self.terms, self.columns = outcome, terms, dict(columns)
-        self._last: stats.MixedFit | None = None
+        self._fits: dict[tuple[bool, bytes], stats.MixedFit] = {}
 
     def fit(self, values: Any) -> stats.MixedFit:
         """The fit to `values`, in which NaN leaves a trial out."""
         y = np.asarray(values, dtype=float)
         known = ~np.isnan(y)
-        binary = bool(np.isin(y[known], (0, 1)).all())
-        last = self._last
-        if last and np.array_equal(known, last.used) and binary == (last.family == "binomial"):
-            return last.refit(y[known])
-        formula, data = f"{self.outcome} ~ {self.terms}", self.columns | {self.outcome: y}
-        self._last = stats.glmm(formula, data) if binary else stats.lmm(formula, data)
-        return self._last
+        binary = bool(((y == 0) | (y == 1) | ~known).all())
+        key, rows, y = (binary, known.tobytes()), np.flatnonzero(known), y[known]
+        if binary:  # Counts in each cell have the likelihood of its single trials, in fewer rows.
+            _, first, cell = np.unique(self._cells[known], return_index=True, return_inverse=True)
+            rows, y = rows[first], np.column_stack([np.bincount(cell, y), np.bincount(cell, 1 - y)])
+        if key in self._fits:
+            return self._fits[key].refit(y)
+        data = {name: np.asarray(column)[rows] for name, column in self.columns.items()}
+        if binary:
+            fit = stats.glmm(
+                f"cbind(yes, no) ~ {self.terms}", data | {"yes": y[:, 0], "no": y[:, 1]}
+            )
+        else:
+            fit = stats.lmm(f"{self.outcome} ~ {self.terms}", data | {self.outcome: y})
+        self._fits[key] = fit
+        return fit
+
+    @cached_property
+    def _cells(self) -> np.ndarray:
+        return pd.DataFrame(self.columns).groupby(list(self.columns)).ngroup().to_numpy()
 
 
 def slopes_by_participant(who: np.ndarray, factors: Cells) -> str:

@@ -51,7 +51,8 @@ class Pool:
         models = simulator.population.models
         trials = simulator.paradigm.prepare(trials)
         for model in models:
-            trials = model.prepared(trials)
+            if model.prepare is not simulator.paradigm.prepare:
+                trials = model.prepared(trials)
         prepared = replace(simulator.population, models=[replace(m, prepare=None) for m in models])
         people, count = (
             list(trials.groupby("participant").indices.values()),

@@ -89,7 +89,7 @@ def test_the_held_out_density_is_the_multivariate_normal():
         mean = x @ fit.coefficients["estimate"]
         expected.append(multivariate_normal(mean, covariance).logpdf(rating[who == i]))
     held = data[~train].rename(columns={"who": "participant"}).sample(frac=1, random_state=0)
-    each = comparison.predictive(fit, held, held[["z"]]).log_probability(held["rating"])
+    each = comparison.predictive(fit)(held, held[["z"]]).log_probability(held["rating"])
     assert np.bincount(held["participant"], each)[::4] == pytest.approx(expected)
 
 

@@ -89,7 +89,7 @@ def outcomes(trials: Cells) -> dict[str, np.ndarray]:
     truth = chosen(trials, "truth") if "a_truth" in trials else trials["truth"]
     better = (np.asarray(trials["choice"]) == "a") == (a < b)
     return {
-        "right choice": np.where(_tied(a, b), np.nan, better),
+        "choice accuracy": np.where(_tied(a, b), np.nan, better),
         "absolute error": np.abs(np.asarray(trials["prediction"] - truth)),
     }
 

@@ -101,6 +101,8 @@ def compare_accounts(
     factors = regression.standardized(trials)
     scores = [column for column in trials if column.partition(":")[0] in names]
     trials = trials[["participant", "rating", *scores]].assign(**factors)
+    who, people = pd.factorize(trials["participant"], sort=True)
+    trials["participant"] = who
     yardsticks = {_NONE: [], _FACTORS: list(factors)}
     models = {name: RIVALS[name] for name in names} | {
         name: modeling.Model(response="rating", fitter=partial(_fit_columns, columns))
@@ -108,6 +110,7 @@ def compare_accounts(
     }
     density = fitting.compare(models, trials, "participant").participants
     assert density is not None
+    density = density.set_axis(pd.Index(people, name="participant"))
     gains = density[list(names)].sub(density[_NONE], axis=0).rename_axis(columns=None)
     gains = gains[gains.sum().sort_values(ascending=False, kind="stable").index]
     behind = gains.rsub(gains.iloc[:, 0], axis=0)
@@ -149,7 +152,8 @@ def _fit_account(account: str, training: pd.DataFrame, rng: object) -> Callable:
 def _fit(training: pd.DataFrame, predictors: Callable[[pd.DataFrame], Cells]) -> Callable:
     who = pd.factorize(training["participant"])[0]
     fit = regression.model(who, predictors(training)).fit(training["rating"])
-    return lambda trials: predictive(fit, trials, predictors(trials))
+    predict = predictive(fit)
+    return lambda trials: predict(trials, predictors(trials))
 
 
 RIVALS = {
@@ -188,30 +192,36 @@ def _best_predictor(account: str, trials: pd.DataFrame) -> _Predictor:
     return best
 
 
-def predictive(fit: stats.MixedFit, trials: pd.DataFrame, predictors: Cells) -> modeling.Normal:
+def predictive(fit: stats.MixedFit) -> Callable[[pd.DataFrame, Cells], modeling.Normal]:
     """Each rating of a new participant, given their earlier ones.
 
     With effects u ~ N(0, I), residuals r = zᵀu + ε in units of σ, and P = I + Σ zzᵀ over the
     earlier trials, the next residual has mean zᵀP⁻¹ Σ zr and variance 1 + zᵀP⁻¹z.
     """
-    terms = regression.terms(predictors, len(trials))
-    mean = sum(terms[term] * value for term, value in fit.coefficients["estimate"].items())
-    residual = (trials["rating"].to_numpy(float) - mean) / fit.sigma
-
+    fixed, sigma = fit.coefficients["estimate"].to_dict(), fit.sigma
     components = fit.variance_components
-    names, sd = components["term"].tolist()[:-1], components["sd"].to_numpy()[:-1] / fit.sigma
+    names, sd = components["term"].tolist()[:-1], components["sd"].to_numpy()[:-1] / sigma
     correlation = np.eye(len(sd))
     for _, term, other, r in fit.correlations.to_numpy():
         correlation[names.index(other), names.index(term)] = np.nan_to_num(r)
     values, vectors = np.linalg.eigh(correlation, "L")
-    z = (np.column_stack([terms[name] for name in names]) * sd) @ vectors * np.sqrt(values.clip(0))
+    factor = sd[:, None] * vectors * np.sqrt(values.clip(0))
 
-    products = z[:, :, None] * np.column_stack([z, residual])[:, None, :]
-    earlier = -products
-    for rows in trials.groupby("participant", sort=False).indices.values():
-        earlier[rows] += products[rows].cumsum(axis=0)
-    weights = np.linalg.solve(earlier[..., :-1] + np.eye(len(sd)), z[..., None])[..., 0]
-    return modeling.Normal(
-        mean + fit.sigma * np.vecdot(weights, earlier[..., -1]),
-        fit.sigma * np.sqrt(1 + np.vecdot(weights, z)),
-    )
+    def predict(trials: pd.DataFrame, predictors: Cells) -> modeling.Normal:
+        terms = regression.terms(predictors, len(trials))
+        mean = sum(terms[term] * value for term, value in fixed.items())
+        residual = (trials["rating"].to_numpy(float) - mean) / sigma
+        z = np.column_stack([terms[name] for name in names]) @ factor
+        products = z[:, :, None] * np.column_stack([z, residual])[:, None, :]
+        person = pd.factorize(trials["participant"])[0]
+        order = np.argsort(person, kind="stable")
+        sums = products[order].cumsum(axis=0) - products[order]
+        earlier = np.empty_like(sums)
+        earlier[order] = sums - sums[np.searchsorted(person[order], person[order])]
+        weights = np.linalg.solve(earlier[..., :-1] + np.eye(len(sd)), z[..., None])[..., 0]
+        return modeling.Normal(
+            mean + sigma * np.vecdot(weights, earlier[..., -1]),
+            sigma * np.sqrt(1 + np.vecdot(weights, z)),
+        )
+
+    return predict
