@@ -117,8 +117,12 @@ def _propagate(
     posterior, sizes = sampler.posterior(prior)
     while True:
         fresh = (sizes >= sampler.enough) & (sampler.rounds > 1)
-        # The first draws only show where each unit lies.
-        for _ in range(0 if sampler.rounds == 1 else 2 if np.median(sizes) < wanted else 6):
+        sweeps = 2 if np.median(sizes) < wanted else 6
+        stragglers = drift < 0.2 and 0 < np.mean(sizes < 0.6 * wanted) < 0.02
+        # The first draws only show where each unit lies, and the last few units change little.
+        if sampler.rounds == 1 or (stragglers and sampler.rounds < MOST_ROUNDS):
+            sweeps = 0
+        for _ in range(sweeps):
             before = np.concatenate([hierarchy.mean, np.sqrt(hierarchy.variances).ravel()])
             hierarchy.update(matching.sites(prior, posterior, sizes))
             prior = hierarchy.cavities()

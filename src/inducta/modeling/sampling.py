@@ -70,9 +70,11 @@ class Sampler:
         log_scale = np.where(active, -np.log(root.diagonal(0, 1, 2)).sum(axis=1), -np.inf)
         latest = (proposal.mean, np.linalg.inv(root), log_scale)
         self._proposals.append(latest)
-        old = np.logaddexp(self.log_proposal, _log_t(self.points, *latest))
-        new = log_sum(np.stack([_log_t(points, *each) for each in self._proposals]), axis=0)
-        self.log_proposal = np.hstack([old, np.where(active[:, None], new, np.inf)])
+        old, new = self.log_proposal, np.full(values.shape, np.inf)
+        own = [[part[active] for part in each] for each in self._proposals]
+        old[active] = np.logaddexp(old[active], _log_t(self.points[active], *own[-1]))
+        new[active] = log_sum(np.stack([_log_t(points[active], *each) for each in own]), axis=0)
+        self.log_proposal = np.hstack([old, new])
         self.log_likelihood = np.hstack([self.log_likelihood, values])
         self.points = np.concatenate([self.points, points], axis=2)
 
