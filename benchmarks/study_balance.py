@@ -19,9 +19,11 @@ from tests.study.helpers import Server, extend, make_study
 PLACES, AT_ONCE, TRIALS = 200, 50, 4
 LEAVES = {2: 1 / 6, 3: 1 / 2}
 """The chance of dropping out, by the points that a condition shows: a third of all arrivals."""
+WAYS = [("Prolific", 0.5), ("Prolific", 0), ("plain link", 0)]
+"""How people come, and the seconds until one who left is replaced. An answer takes up to 0.1."""
 
 
-def recruit(folder: Path, port: int, prolific: bool, rng: random.Random) -> int:
+def recruit(folder: Path, port: int, prolific: bool, delay: float, rng: random.Random) -> int:
     """Send people until the places are filled, and count those who were let in."""
     loaded, counts = study.load_study(folder), Counter[str]()
 
@@ -39,6 +41,8 @@ def recruit(folder: Path, port: int, prolific: bool, rng: random.Random) -> int:
         if not leaves:
             await caller.post("finish")
             counts["complete"] += 1
+        else:
+            await asyncio.sleep(delay)
 
     async def seat(connection: Connection, _: int) -> None:
         while counts["complete"] < PLACES:
@@ -57,14 +61,14 @@ def recruit(folder: Path, port: int, prolific: bool, rng: random.Random) -> int:
     return counts["arrived"]
 
 
-def run(database: str, workers: int, prolific: bool, seed: int) -> str:
+def run(database: str, workers: int, prolific: bool, delay: float, seed: int) -> str:
     with tempfile.TemporaryDirectory() as name:
         # Prolific replaces people at once. Through a plain link, they have to time out.
         settings = {"abandon_minutes": 30 if prolific else 0.04, "signups_per_minute": 10**5}
         folder = make_study(Path(name), trials=TRIALS, cap=PLACES, database=database, **settings)
         extend(folder, "[conditions.easy]\nn = 2\n[conditions.hard]\nn = 3\n")
         with Server(folder, "--workers", str(workers)) as server:
-            arrived = recruit(folder, server.port, prolific, random.Random(seed))
+            arrived = recruit(folder, server.port, prolific, delay, random.Random(seed))
         sizes = [group["complete"] for group in study.status(folder).conditions]
     return f"{arrived} arrivals, groups of {sizes[0]} and {sizes[1]}"
 
@@ -72,11 +76,11 @@ def run(database: str, workers: int, prolific: bool, seed: int) -> str:
 def main(repeats: int) -> None:
     with cluster.running(cluster.find_binaries()) as postgres:
         for seed in range(repeats):
-            for prolific in (True, False):
-                way = "Prolific" if prolific else "plain link"
-                print(f"SQLite, {way}:", run("study.db", 1, prolific, seed), flush=True)
-                result = run(postgres.new_database(), 2, prolific, seed)
-                print(f"PostgreSQL with 2 workers, {way}:", result, flush=True)
+            for way, delay in WAYS:
+                stores = {"SQLite": ("study.db", 1), "PostgreSQL": (postgres.new_database(), 2)}
+                for name, (database, workers) in stores.items():
+                    result = run(database, workers, way == "Prolific", delay, seed)
+                    print(f"{name}, {way}, replaced after {delay} s: {result}", flush=True)
 
 
 if __name__ == "__main__":
