@@ -82,9 +82,9 @@ def f_tests(fit: stats.MixedFit) -> pd.DataFrame:
 
 def standardized(columns: Cells, index: pd.Index) -> pd.DataFrame:
     """The columns that vary, as z scores."""
-    varied = {name: column for name, column in columns.items() if column.nunique() > 1}
-    factors = pd.DataFrame(varied, index, dtype=float)
-    return (factors - factors.mean()) / factors.std()
+    values = {name: np.asarray(column, dtype=float) for name, column in columns.items()}
+    scores = {k: (v - v.mean()) / v.std(ddof=1) for k, v in values.items() if np.ptp(v)}
+    return pd.DataFrame(scores, index)
 
 
 def outcomes(paradigm: Paradigm, trials: Cells) -> dict[str, np.ndarray]:

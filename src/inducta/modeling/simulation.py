@@ -105,7 +105,7 @@ class Simulator:
         )
         try:
             together = contents(self._all_rows(values, {}), 1, len(self.kept))[0]
-            for rows in self.sequences:
+            for rows in self.sequences[-2:] if self.model.independent else self.sequences:
                 own, which = np.unique(self.cells.codes[rows], return_inverse=True)
                 alone = contents(
                     self.caller(Trials(self.columns, rows), values[own]), len(own), len(rows)

@@ -1,6 +1,7 @@
 """The regression of Table 1: standardised factors, their pairs, and slopes by participant."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -22,15 +23,22 @@ def standardized(trials: pd.DataFrame) -> pd.DataFrame:
     """
     columns = {name: trials[name] for name in FACTORS if trials[name].notna().all()}
     if "kernel" in trials and "s" in columns:
-        known = {text: functions.make_kernel(text).parameters for text in trials["kernel"].unique()}
+        codes, texts = pd.factorize(trials["kernel"])
         for name in ("length_scale", "variance"):
-            columns[name] = trials["kernel"].map({k: v.get(name, 1.0) for k, v in known.items()})
+            values = np.array([_parameters(text).get(name, 1.0) for text in texts])
+            if np.ptp(values):
+                columns[name] = pd.Series(values[codes], trials.index)
     elif "kernel" in trials:
         columns |= {name: trials["kernel"] == text for name, text in kernel_terms(trials).items()}
     if "inputs" in trials:
         for design in sorted(trials["inputs"].unique(), key=lambda d: (d != "equidistant", d))[1:]:
             columns[f"{design}_inputs"] = trials["inputs"] == design
     return regression.standardized(columns, trials.index)
+
+
+@lru_cache(maxsize=1024)
+def _parameters(kernel: str) -> Mapping[str, float]:
+    return functions.make_kernel(kernel).parameters
 
 
 def kernel_terms(trials: pd.DataFrame) -> dict[str, str]:
