@@ -44,7 +44,8 @@ def check_model(model: Model, data: Any, *, by: str | None = AUTO) -> list[str]:
     table, rng = trial_table(data), np.random.default_rng(0)
     if not tables.has(table, model.response):
         table = model.simulate(table, by=by, rng=rng)
-    frame, passed = model.prepared(table), []
+    frame = model.prepared(table)
+    passed: list[str] = []
     if model.prepare:
         passed += _prepare(model, table, frame, rng)
     if model.function:

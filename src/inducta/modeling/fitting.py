@@ -217,7 +217,7 @@ def fit(
         responses = (getattr(posterior.distribution(frame), "total", 1) * answered.to_numpy()).sum()
     else:
         likelihood = Likelihood(fitted_as, frame, cells)
-        responses = likelihood.totals @ likelihood.answered
+        responses = float(likelihood.totals @ likelihood.answered)
         if model.parameters:
             # A pooled fit's intervals come straight from its draws, so it needs more of them.
             pooled = all(parameter.shared for parameter in fitted_as.parameters.values())

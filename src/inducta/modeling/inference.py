@@ -218,7 +218,7 @@ def _normal(precision: Array, shift: Array) -> Gaussians:
 
 
 def _natural(normal: Gaussians) -> tuple[Array, Array]:
-    precision = np.linalg.inv(normal.covariance)
+    precision: np.ndarray = np.linalg.inv(normal.covariance)
     return precision, precision @ normal.mean[..., None]
 
 

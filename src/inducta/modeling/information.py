@@ -91,7 +91,8 @@ def _outcome_count(response: Response) -> int:
 def _probability(response: Response, k: int, edges: Array | None) -> Array:
     if isinstance(response, Normal) and edges is not None:
         upper = ndtr((edges[k] - response.centre) / response.sd) if k < len(edges) else 1.0
-        return upper - (ndtr((edges[k - 1] - response.centre) / response.sd) if k else 0.0)
+        lower = ndtr((edges[k - 1] - response.centre) / response.sd) if k else 0.0
+        return np.asarray(upper - lower)
     if isinstance(response, Binomial):
         n, p = response.total, response.p.clip(0, 1)
         no = np.maximum(n - k, 0)

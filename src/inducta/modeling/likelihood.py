@@ -121,7 +121,7 @@ class Likelihood:
         except InputError:
             return False
 
-    def block(self, rows: np.ndarray, weights: Array | None, who: Any) -> Block:
+    def block(self, rows: np.ndarray, weights: np.ndarray | None, who: Any) -> Block:
         """Rows to evaluate together; by default each answered one counts once."""
         weights = self.answered[rows] if weights is None else weights
         return Block(Trials(self.columns, rows), self.codes[rows], weights.astype(float), who)

@@ -221,7 +221,7 @@ class Model:
 
 
 def _with_fixed(model: Model, fixed: Mapping[str, float], trials: Any, **free: Any) -> Response:
-    like = next(iter(free.values()), None)
+    like: Any = next(iter(free.values()), None)
     if isinstance(like, float):
         return model(trials, **free, **fixed)
     arrays = {name: np.full(np.shape(like) or (1, 1), float(v)) for name, v in fixed.items()}

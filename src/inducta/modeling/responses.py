@@ -274,7 +274,8 @@ class Rating(Normal):
     def mean(self) -> Array:
         if self.step:
             edges = np.arange(self.low + self.step / 2, self.high, self.step)
-            return self.low + self.step * sum(ndtr((self.centre - e) / self.sd) for e in edges)
+            passed = sum(ndtr((self.centre - edge) / self.sd) for edge in edges)
+            return self.low + self.step * np.asarray(passed)
 
         def beyond(end: float) -> Array:
             z = np.clip((self.centre - end) / self.sd, -40, 40)
