@@ -15,7 +15,8 @@ from inducta.behavior.trials import ResponseFields, from_trials
 from inducta.errors import InputError, choose
 from inducta.study.task import History, Task, Trial
 
-_DRAWS = 1024
+_CELLS = 2_000_000
+"""Draws × candidates × outcomes to aim for. Each choice of a trial reads them all."""
 
 
 class Chooser:
@@ -34,18 +35,15 @@ class Chooser:
         branches: Sequence[Mapping[str, Any]] = ({},),
     ) -> None:
         self._candidates, self._branches = candidates, branches
-        paradigm, stand_in = find_paradigm(task), ResponseFields(task).stand_in
+        paradigm, fields = find_paradigm(task), ResponseFields(task)
         trials = [trial for trial in candidates for _ in branches]
-        responses = [stand_in | dict(branch) for branch in branches] * len(candidates)
+        responses = [fields.stand_in | dict(branch) for branch in branches] * len(candidates)
         table = from_trials(paradigm, task, trials, responses)
         rivals: dict[str, dict[str, modeling.Model]] = defaultdict(dict)
         for name, model in _find_models(paradigm, task, names, table).items():
             rivals[model.response][name] = replace(model, prepare=partial(_look_up, model, table))
-        rows = {"row": np.arange(len(table))}
         self._selectors = {
-            response: modeling.Adaptive(
-                models, rows, about="model" if len(models) > 1 else "parameters", draws=_DRAWS
-            )
+            response: _selector(models, len(table), fields.schemas[response])
             for response, models in rivals.items()
         }
 
@@ -71,6 +69,17 @@ class Chooser:
         return trial.hidden["candidate"] * len(self._branches) + taken
 
 
+def _selector(
+    models: Mapping[str, modeling.Model], rows: int, schema: Mapping[str, Any]
+) -> modeling.Adaptive:
+    # A continuous response is cut into about two dozen bins.
+    outcomes = 24 if schema.get("type") == "number" else 2
+    parameters = max(len(model.parameters) for model in models.values())
+    draws = min(max(_CELLS // (rows * outcomes * len(models)), 32 * parameters, 64), 1024)
+    about = "model" if len(models) > 1 else "parameters"
+    return modeling.Adaptive(models, {"row": np.arange(rows)}, about=about, draws=draws)
+
+
 def _find_models(
     paradigm: Paradigm, task: Task, names: Sequence[str], table: pd.DataFrame
 ) -> dict[str, modeling.Model]:
@@ -84,6 +93,8 @@ def _find_models(
         else:
             found[name] = own[choose("model in adaptive", name, own)]
     for model in found.values():
+        if model.function is None:
+            raise InputError(f"adaptive: {model.name} has no parameters by person to choose by.")
         choose(f"response of {model.name}", model.response, task.response_model().model_fields)
     return found
 
