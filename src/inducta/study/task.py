@@ -74,6 +74,12 @@ class Task(Strict):
     A subclass adds its settings as fields, whose descriptions become the comments of a new study
     file. Beside its module `task.py` lie its script `task.js` and its words, `task.en.toml` and
     one more file for each further language.
+
+    Example:
+        >>> from inducta import study
+        >>> task = study.make_design("numbers", examples=[[16]], targets=[32], targets_per_set=1)
+        >>> task.trials_for(1)[0].stimulus
+        {'examples': [16], 'target': 32}
     """
 
     name: ClassVar[str]

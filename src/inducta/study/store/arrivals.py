@@ -95,9 +95,10 @@ def _is_own_session(person: Any, link: Link) -> bool:
 
 def _check_link(person: Any, link: Link, *, same_browser: bool) -> None:
     """Refuse a link that does not open this person's record."""
-    if same_browser and not person.session_id:
-        return
-    if not _is_own_session(person, link):
+    if _is_own_session(person, link):
+        if link.session_id != person.session_id:
+            return
+    elif person.session_id or not same_browser:
         # Prolific gives a new session to someone who starts its study again. A lab's secret never
         # changes, and an ID such as lab01 is easy to guess.
         ids = (link.prolific_pid, link.session_id)
@@ -105,8 +106,6 @@ def _check_link(person: Any, link: Link, *, same_browser: bool) -> None:
         if not (link.signed or (again and same_browser)):
             finished = again and person.status not in UNDER_WAY
             raise DeadEnd("took_part" if finished else "other_browser" if again else "wrong_link")
-    elif link.session_id != person.session_id:
-        return
     reposted = link.study_id and person.study_id and link.study_id != person.study_id
     if reposted and person.status == "complete":
         raise DeadEnd("took_part")
