@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from inducta import behavior, modeling, study, workflows
+from inducta import InputError, behavior, modeling, study, workflows
 from inducta.behavior.categories import analysis, curves
 from inducta.behavior.categories.trials import prepare
 
@@ -68,6 +68,11 @@ def test_two_participants_get_curves_and_no_models(cohort):
     assert list(found.errors) == ["people"]
     assert "at least 3 participants" in repr(found)
     assert found.sections()[0].title == "Learning curves"
+
+
+def test_a_table_without_responses_is_refused():
+    with pytest.raises(InputError, match="No trial has both"):
+        analysis.fit(person("a", "????"), behavior.Fitting())
 
 
 def test_forgetting_is_recovered(cohort):

@@ -19,6 +19,7 @@ from inducta.behavior.findings import Findings
 from inducta.behavior.fitting import Fitting, ModelFit
 from inducta.behavior.paradigm import Cells, Found
 from inducta.display import Block, Table, Verdict
+from inducta.errors import InputError
 from inducta.modeling import Model
 from inducta.report.rounding import p_words
 
@@ -131,6 +132,8 @@ def fit(trials: pd.DataFrame, fitting: Fitting) -> CategoryFit:
     if "rules" not in built_in:
         notes.append(f"rules is left out: it is exact for up to {MAX_FEATURES} features.")
     errors, models = {PEOPLE: curves.errors_of(trials, trials["response"])}, None
+    if np.isnan(errors[PEOPLE]).all():
+        raise InputError("No trial has both a category and a response. Check those two columns.")
     if "participant" not in trials or trials["participant"].nunique() < _FEWEST:
         notes.append(f"Fitting and comparing models takes at least {_FEWEST} participants.")
     else:
