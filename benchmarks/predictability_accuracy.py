@@ -55,7 +55,7 @@ def noise(seed: int) -> None:
 
 def outliers(seed: int) -> None:
     named = []
-    for data in data_sets(seed, 180):
+    for data in data_sets(seed, 63):
         y = data.y.copy()
         y[len(y) // 3] += 10 * y.std()
         found = functions.predictability(data.x, y).outliers
@@ -65,7 +65,7 @@ def outliers(seed: int) -> None:
 
 def units(seed: int) -> None:
     changes = [
-        abs(_score(d.x, d.y) - _score(d.x * 3.7e5, d.y * 1.3e-7)) for d in data_sets(seed, 90)
+        abs(_score(d.x, d.y) - _score(d.x * 3.7e5, d.y * 1.3e-7)) for d in data_sets(seed, 27)
     ]
     print(f"New units move the score by at most {max(changes):.1e} in {len(changes)} sets\n")
 

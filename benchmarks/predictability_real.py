@@ -28,7 +28,9 @@ def pilots(problem: Problem, seed: int) -> tuple[list[dict], list[dict]]:
     x, y, group = load(problem)
 
     def fit(rows, call=functions.fit_predictor):
-        return call(x.iloc[rows], y.iloc[rows], group=None if group is None else group.iloc[rows])
+        # The smallest parts of a pilot, which the power laws need, may hold too few groups.
+        grouped = group is not None and group.iloc[rows].nunique() >= 3
+        return call(x.iloc[rows], y.iloc[rows], group=group.iloc[rows] if grouped else None)
 
     def error(predictor, rows) -> float:
         return float(np.sqrt(np.mean((predictor.predict(x.iloc[rows])[0] - y.iloc[rows]) ** 2)))

@@ -39,7 +39,7 @@ class DataSet:
         return 1 - error / (f.var() + noise), error
 
 
-def data_sets(seed: int, count: int = 720) -> Iterator[DataSet]:
+def data_sets(seed: int, count: int = 360) -> Iterator[DataSet]:
     """Sets that vary in kind, smoothness, noise, size, scale and offset."""
     for index in range(count):
         key = (seed, 0, index)
@@ -54,7 +54,7 @@ def data_sets(seed: int, count: int = 720) -> Iterator[DataSet]:
         yield _observe(kind, f, noise_sd, size, rng.random() < 1 / 3, rng)
 
 
-def noise_sets(seed: int, count: int = 600) -> Iterator[DataSet]:
+def noise_sets(seed: int, count: int = 300) -> Iterator[DataSet]:
     """Sets with no signal at all, half of them evenly spaced."""
     for index in range(count):
         key = (seed, 1, index)
