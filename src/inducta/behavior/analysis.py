@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from inducta.behavior import individuals, regression
 from inducta.behavior.findings import Findings
-from inducta.behavior.fitting import Fitting, ModelFit, fit_models
+from inducta.behavior.fitting import Fitting, fit_models
 from inducta.behavior.paradigm import Paradigm
 from inducta.display import Block, Table, Verdict
 from inducta.errors import InputError
@@ -37,7 +38,7 @@ class TaskAnalysis(Findings):
     """
 
     effects: pd.DataFrame
-    models: ModelFit | None
+    models: Findings | None
     notes: list[str]
 
     def headlines(self) -> list[str | Verdict]:
@@ -86,6 +87,7 @@ def analyze_task(
     elif trials["participant"].nunique() < _FEWEST:
         notes.append(f"Fitting and comparing models takes at least {_FEWEST} participants.")
     else:
-        models = fit_models(paradigm, trials, replace(fitting, by="participant"))
+        fit = paradigm.fit or partial(fit_models, paradigm)
+        models = fit(trials, replace(fitting, by="participant"))
     table = pd.concat(effects, names=["outcome"]) if effects else pd.DataFrame()
     return TaskAnalysis(table, models, notes)

@@ -114,6 +114,7 @@ def fit_models(paradigm: Paradigm, trials: pd.DataFrame, fitting: Fitting) -> Mo
         The comparisons, and a fit to all the data of the user's models, or else of the best.
     """
     entries = fitting.beside(paradigm.models_for(trials))
+    trials = paradigm.response_rows(trials)[0]
     responses = list(dict.fromkeys(m.response for m in entries.values() if isinstance(m, Model)))
     if not responses:
         raise InputError("There is no model to fit. Give one of your own with --model FILE.py.")

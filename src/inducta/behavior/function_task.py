@@ -57,6 +57,9 @@ def _is_kernel(text: str) -> str:
     return text
 
 
+KernelText = Annotated[str, AfterValidator(_is_kernel)]
+
+
 class CurveTask(Task):
     """A task whose stimuli are samples of Gaussian processes."""
 
@@ -64,7 +67,7 @@ class CurveTask(Task):
     """The settings that list levels."""
 
     trials: int = Field(50, ge=1, le=MAX_TRIALS, description="Trials for each participant.")
-    kernel: Levels[Annotated[str, AfterValidator(_is_kernel)]] = Field(
+    kernel: Levels[KernelText] = Field(
         ["matern(order=1)", "matern(order=2)", "matern(order=3)"],
         description="Each function draws one level at random from each of the next four lists. Any "
         'kernel will do, such as "matern(order=2, length_scale=0.5) + periodic(period=3)".',

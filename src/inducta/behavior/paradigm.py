@@ -13,7 +13,7 @@ from typing import Annotated, Any, get_origin
 import numpy as np
 import pandas as pd
 
-from inducta.behavior.columns import Column
+from inducta.behavior.columns import Column, cells
 from inducta.errors import InputError, choose
 from inducta.files import run_file
 from inducta.modeling import Model
@@ -46,6 +46,8 @@ class Paradigm:
             arguments are those of the files.
         complete: `complete(trials, task)` checks columns against each other and adds derived
             ones. It returns the table and a list of notes. `task` is None for another tool's table.
+        expand: For a response that is a list of numbers: `expand(trials)` gives the table that
+            models read, with a row for each number, in order, under its trial's index.
         hold_out: The column whose values are held out in turn.
         accounts: What simulated participants can follow, the default first. Each is a function
             `(trials, effects, spreads)` that returns a `Population`. The models follow them.
@@ -80,6 +82,7 @@ class Paradigm:
     columns: Mapping[str, Column] = field(default_factory=dict)
     join: Callable[..., pd.DataFrame] | None = None
     complete: Callable[..., tuple[pd.DataFrame, list[str]]] | None = None
+    expand: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     hold_out: str = "participant"
     accounts: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     rivals: Mapping[str, Model] = field(default_factory=dict)
@@ -93,6 +96,19 @@ class Paradigm:
     def models_for(self, trials: pd.DataFrame | None = None) -> dict[str, Model]:
         """The models that suit a table of trials."""
         return dict(self.models(trials) if callable(self.models) else self.models)
+
+    def response_rows(self, trials: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+        """The table that models read, and the position of each row's trial."""
+        if self.expand is None:
+            return trials, np.arange(len(trials))
+        rows = self.expand(trials.reset_index(drop=True))
+        return rows.reset_index(drop=True), rows.index.to_numpy()
+
+    def by_trial(self, responses: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """The responses to `response_rows`, as one cell for each trial."""
+        if self.expand is None:
+            return responses
+        return cells(np.split(responses, np.flatnonzero(np.diff(positions)) + 1))
 
     def table_columns(self) -> Mapping[str, Column]:
         """`columns`, or else the task's own."""

@@ -74,6 +74,13 @@ class ResponseFields:
     def nearest(self, name: str, values: np.ndarray) -> np.ndarray:
         """A model's responses, rounded and cut off as the task's page would."""
         schema = self.schemas[name]
+        if schema.get("type") != "array":
+            return self._nearest(schema, values)
+        joined = self._nearest(schema.get("items", {}), np.concatenate(values))
+        return cells(np.split(joined, np.cumsum([len(cell) for cell in values])[:-1]))
+
+    @staticmethod
+    def _nearest(schema: Mapping[str, Any], values: np.ndarray) -> np.ndarray:
         kind = schema.get("type")
         if kind == "boolean":
             return values.astype(bool)
@@ -91,4 +98,8 @@ class ResponseFields:
             return schema.get("default", schema.get("const", schema.get("enum", [None])[0]))
         if schema.get("type") in ("boolean", "integer", "number"):
             return self.nearest(name, np.zeros(1)).item()
-        return {"array": [], "object": {}, "string": ""}.get(schema.get("type"))
+        if schema.get("type") == "array":
+            return self._nearest(
+                schema.get("items", {}), np.zeros(schema.get("minItems", 0))
+            ).tolist()
+        return {"object": {}, "string": ""}.get(schema.get("type"))

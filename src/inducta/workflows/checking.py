@@ -49,7 +49,7 @@ def check_paradigm(paradigm: str | Path, **design: Any) -> list[str]:
     require(cohort.data.checks["passed"].all(), "The instructed answer passes an attention check.")
     trials = sources.from_study(cohort.data).trials
     for name, model in found.models_for(trials).items():
-        modeling.check_model(model, trials)
+        modeling.check_model(model, found.response_rows(trials)[0])
         passed.append(f"The model {name} passes modeling.check_model.")
 
     result = analysis.analyze(cohort, workers=1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +61,7 @@ def read_foreign(sources: Sequence[Any], layout: Layout, *, other_columns: bool)
     for name in options.keys() - options_of(paradigm.complete):
         raise InputError(f"{name} does not apply to the {task} task. Leave it out.")
     if paradigm.join and len(frames) > 1:
+        frames, layout = _renamed(frames, layout)
         frames = [paradigm.join(*frames)]
     frame, columns = frames[0], PEOPLE | dict(paradigm.table_columns())
     notes: list[str] = []
@@ -126,6 +127,19 @@ def _load(source: Any, layout: Layout, paradigms: Sequence[Paradigm]) -> pd.Data
     return frame.assign(**{name: joined[name] for name in joined if not tables.has(frame, name)})
 
 
+def _renamed(frames: list[pd.DataFrame], layout: Layout) -> tuple[list[pd.DataFrame], Layout]:
+    """Tables with Inducta's names in place of the user's, and the names that none of them has."""
+    names = dict(layout.columns)
+    for role, name in layout.columns.items():
+        for i, frame in enumerate(frames):
+            if tables.has(frame, name):
+                own = tables.find_column(frame, name)
+                others = [tables.find_column(frame, role)] if tables.has(frame, role) else []
+                frames[i] = frame.drop(columns=[own, *others]).assign(**{role: frame[own]})
+                names.pop(role, None)
+    return frames, replace(layout, columns=names)
+
+
 def _guess_task(candidates: Mapping[str, Paradigm], frame: pd.DataFrame, spelling: Spelling) -> str:
     """The task with the greatest share of its required stimulus columns here, and then of all."""
 
@@ -133,6 +147,8 @@ def _guess_task(candidates: Mapping[str, Paradigm], frame: pd.DataFrame, spellin
         columns = candidates[name].table_columns()
         found = {role: spelling.offers(frame, role) for role in columns if role != "response"}
         needed = [found[k] for k in found if columns[k].required and not columns[k].response]
+        if candidates[name].join and not all(needed):
+            return 0, 0  # Such a task's data seldom come as one table.
         return sum(needed) / max(len(needed), 1), sum(found.values()) / max(len(found), 1)
 
     tasks = [name for name, paradigm in candidates.items() if paradigm.task]

@@ -11,6 +11,7 @@ from inducta import study
 from inducta.behavior.columns import PEOPLE
 from inducta.errors import InputError
 from inducta.study.jspsych.keys import is_whole, read_key
+from inducta.study.tasks import installed_paradigms
 from inducta.workflows import screening, simulation, sources
 from inducta.workflows.foreign import Layout, read_foreign
 from inducta.workflows.sources import Responses
@@ -34,7 +35,7 @@ def load(
         source, layout = from_jspsych, Layout(task=layout.task)
     if not isinstance(source, study.StudyData):
         data = read_foreign(given, layout, other_columns=other_columns)
-    elif layout.task and Path(layout.task).name != source.task:
+    elif layout.task and not _is_for(layout.task, source):
         raise InputError(f"These data are from a {source.task} study, not a {layout.task} study.")
     elif settings := [name for name in layout.given() if name != "task"]:
         raise InputError(
@@ -56,6 +57,15 @@ def load(
             "See --include-unfinished and --exclude-flagged."
         )
     return replace(data, participants=participants, trials=data.trials[kept]), origin
+
+
+def _is_for(task: str, data: study.StudyData) -> bool:
+    """Whether `task` names the data's paradigm, which may be installed under two names."""
+    if Path(task).name == data.task:
+        return True
+    installed = installed_paradigms()
+    modules = [installed[name].module for name in (task, data.task) if name in installed]
+    return len(modules) == 2 and modules[0] == modules[1]
 
 
 def _load_folder(folder: Path) -> study.StudyData:

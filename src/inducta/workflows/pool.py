@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +12,27 @@ from inducta.behavior.paradigm import Cells, Paradigm
 from inducta.behavior.population import Population
 from inducta.behavior.trials import ResponseFields
 from inducta.errors import InputError
+from inducta.modeling import Model
 from inducta.workflows.responding import shuffled
 from inducta.workflows.simulation import Simulator
+
+
+def prepare_once(
+    paradigm: Paradigm, models: Iterable[Model], trials: pd.DataFrame
+) -> tuple[pd.DataFrame, list[Model]]:
+    """The trials with the columns that the paradigm and models derive, and models that skip it.
+
+    Models that read an expanded table still prepare it themselves.
+    """
+    trials = paradigm.prepare(trials)
+    if paradigm.expand:
+        return trials, list(models)
+    ready = []
+    for model in models:
+        if model.prepare is not paradigm.prepare:
+            trials = model.prepared(trials)
+        ready.append(replace(model, prepare=None))
+    return trials, ready
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +68,8 @@ class Pool:
             cohort = simulator.answered(size, rng)
             trials = cohort.table(cohort.people)
         models = simulator.population.models
-        trials = simulator.paradigm.prepare(trials)
-        for model in models:
-            if model.prepare is not simulator.paradigm.prepare:
-                trials = model.prepared(trials)
-        prepared = replace(simulator.population, models=[replace(m, prepare=None) for m in models])
+        trials, ready = prepare_once(simulator.paradigm, models, trials)
+        prepared = replace(simulator.population, models=ready)
         people, count = (
             list(trials.groupby("participant").indices.values()),
             len(schedule.conditions),
@@ -86,8 +102,9 @@ class Pool:
         table = (
             self.trials.take(np.concatenate(rows)).reset_index(drop=True).assign(participant=who)
         )
+        asked, positions = self.paradigm.response_rows(table)
         models = {
-            model.response: model.simulator(table, **self.population.settings(model, table))
+            model.response: model.simulator(asked, **self.population.settings(model, table))
             for model in self.population.models
         }
         counted = ~table["practice"].to_numpy(bool) if "practice" in table else slice(None)
@@ -97,7 +114,7 @@ class Pool:
         def respond(rng: np.random.Generator) -> Cells:
             fresh = dict(self.paradigm.redraw(table, rng)) if self.paradigm.redraw else {}
             for name, simulate in models.items():
-                responses = simulate(rng, given=fresh)
+                responses = self.paradigm.by_trial(simulate(rng, given=fresh), positions)
                 if self.population.blind:
                     responses = shuffled(responses, who, rng)
                 fresh[name] = self.fields.nearest(name, responses)

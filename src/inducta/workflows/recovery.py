@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from inducta.display import Block, Result, Table
 from inducta.errors import InputError
 from inducta.parallel import run_jobs
 from inducta.workflows import simulation
-from inducta.workflows.pool import Pool
+from inducta.workflows.pool import Pool, prepare_once
 from inducta.workflows.simulation import Simulator
 
 if TYPE_CHECKING:
@@ -96,10 +96,9 @@ def recover_accounts(
     rivals = dict(paradigm.rivals or paradigm.models_for(trials))
     if len(rivals) < 2 or len({model.response for model in rivals.values()}) > 1:
         raise InputError(f"Recovery takes two models of one response, which {task.name} lacks.")
-    for model in rivals.values():
-        trials = model.prepared(trials)
+    trials, ready = prepare_once(paradigm, rivals.values(), trials)
     pools = {name: Pool.of(Simulator(task, name), generator, trials) for name in rivals}
-    rivals = {name: replace(model, prepare=None) for name, model in rivals.items()}
+    rivals = dict(zip(rivals, ready, strict=True))
     jobs = [(name, int(generator.integers(2**63))) for _ in range(cohorts) for name in rivals]
     run = partial(_run, pools, rivals, participants)
     answers = run_jobs(run, jobs, workers=workers, scheduler=scheduler, progress=progress)
@@ -122,6 +121,6 @@ def _run(
     pool, rng = pools[job[0]], np.random.default_rng(job[1])
     trials, respond = pool.deal(participants, pool.length, rng)
     response = next(iter(rivals.values())).response
-    trials = trials.assign(**{response: respond(rng)[response]})
+    trials = pool.paradigm.response_rows(trials.assign(**{response: respond(rng)[response]}))[0]
     scores = modeling.compare(rivals, trials, hold_out="participant", rng=rng, workers=1).scores
     return scores.index[0], bool((scores["difference"] < -2 * scores["se"]).iloc[1:].all())

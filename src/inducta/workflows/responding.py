@@ -130,9 +130,10 @@ class Cohort:
             raise InputError(
                 f"The model {model.name!r} explains {name}, but the task's response is {parts}."
             )
-        table = table.assign(**{name: table[name].astype(object).mask(new)})
-        simulated = model.simulate(table, values=values, keep=not new.all(), rng=rng)[new]
-        responses = simulated[name].to_numpy()
+        asked, positions = self.paradigm.response_rows(table)
+        asked = asked.assign(**{name: asked[name].astype(object).mask(new[positions])})
+        given = model.simulate(asked, values=values, keep=not new.all(), rng=rng)[name].to_numpy()
+        simulated, responses = table[new], self.paradigm.by_trial(given, positions)[new]
         if blind:
             responses = shuffled(responses, simulated["participant"].to_numpy(), rng)
         cells = [
@@ -145,7 +146,9 @@ class Cohort:
             if name in self.fields[task].schemas:
                 allowed = self.fields[task].nearest(name, responses[rows]).tolist()
                 for row, value in zip(rows, allowed, strict=True):
-                    cells[row][0].responses[cells[row][1]][name] = value
+                    cells[row][0].responses[cells[row][1]][name] = (
+                        value.tolist() if isinstance(value, np.ndarray) else value
+                    )
 
 
 def shuffled(responses: np.ndarray, who: np.ndarray, rng: np.random.Generator) -> np.ndarray:
