@@ -66,3 +66,20 @@ def drawings(people: int, *, stimuli: int = 12, seed: int = 0) -> tuple[pd.DataF
                 pd.DataFrame({**who, "x": np.tile(zoom * grid, people), "y": curves.ravel()})
             )
     return pd.concat(points, ignore_index=True), pd.concat(drawn, ignore_index=True)
+
+
+def forecasts(people: int, *, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One year of five points, rising or falling, which people continue for three years: with a
+    damped trend, by repeating the year, or both. Each drawing has an offset and some jitter."""
+    rng, points, drawn = np.random.default_rng(seed), [], []
+    x, at = np.arange(5) / 5, np.linspace(1, 4, 25)
+    for stimulus, trend, cycle in [("trend", 1, 0), ("cycle", 0, 1), ("both", 1, 1)]:
+        for sign in (1, -1):
+            y, item = sign * np.array([0, 0.9, 1.0, 1.2, 2]), f"{stimulus}{sign:+}"
+            points.append(pd.DataFrame({"item": item, "stimulus": stimulus, "x": x, "y": y}))
+            curve = np.interp(at, x, y, period=1) if cycle else np.full(len(at), y[-1])
+            curves = curve + trend * (0.3 + 0.2 * sign) * (at - x[-1])
+            curves = curves + rng.normal(0, 0.1, (people, 1)) + rng.normal(0, 0.05, (people, 25))
+            who = {"participant": np.repeat(np.arange(people), len(at)), "item": item}
+            drawn.append(pd.DataFrame({**who, "x": np.tile(at, people), "y": curves.ravel()}))
+    return pd.concat(points, ignore_index=True), pd.concat(drawn, ignore_index=True)

@@ -95,7 +95,14 @@ def categorize(page, trial):
     return {"response": [1, 0, 1][trial], "category": category}
 
 
+def draw(page, trial):
+    page.drag(page.find(".band"), (0.01, 0.25), (0.5, 0.25), (0.99, 0.25))
+    page.press("Next")
+    return {"n": 25}
+
+
 TASKS = {
+    "drawing": (draw, {}),
     "predictability": (rate, {}),
     "prediction": (predict, {}),
     "numbers": (judge, {}),

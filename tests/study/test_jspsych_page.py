@@ -68,6 +68,14 @@ def categorize(page, trial):
     return {"response": 1, "category": trial.answer.get("category")}
 
 
+def draw(page, trial):
+    key = "ArrowDown" if trial.answer.get("drawn", [1])[0] < 0 else "ArrowUp"
+    for press_key in [key] * 40 + ["ArrowRight"] * 13:
+        page.get_by_role("application").press(press_key)
+    press(page, "Next")
+    return {"item": trial.answer.get("item")}
+
+
 def estimate(page, trial):
     rate(page, trial.answer.get("estimate", 30))
     return {"estimate": 30, "rate": trial.hidden.get("rate")}
@@ -78,6 +86,7 @@ TASKS = {
     "prediction": (predict, {"trials": 2}),
     "numbers": (judge, {"targets_per_set": 2}),
     "categories": (categorize, {"trials": 2}),
+    "drawing": (draw, {"trials": 2}),
     "dots.py": (estimate, {"trials": 2}),
 }
 

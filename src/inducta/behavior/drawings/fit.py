@@ -2,34 +2,41 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import pandas as pd
-from numpy.polynomial import Polynomial
 
-from inducta import functions, tables
-from inducta.behavior.drawings.plots import Plot, read_plots
+from inducta import tables
+from inducta.behavior.drawings import columns
+from inducta.behavior.drawings.individuals import fit_individuals
+from inducta.behavior.drawings.inside import fit_inside
+from inducta.behavior.drawings.outside import Extrapolation, fit_outside
+from inducta.behavior.drawings.plots import at_steps, count_points, read_plots
+from inducta.behavior.drawings.scoring import ranking, score_table
+from inducta.behavior.findings import Findings
+from inducta.behavior.fitting import Fitting, ModelFit
 from inducta.checks import Seed, whole
-from inducta.display import Block, Result, Table
+from inducta.display import Block, Table, Verdict
 from inducta.errors import InputError
 from inducta.threads import one_thread
 
-# Every fit is a search of one grid, so it has no local optima and each fold costs one sum.
-_SCALES = np.geomspace(0.02, 10, 46)
-_NOISES = np.geomspace(1e-6, 100, 57)
-_PULLS = np.linspace(0, 1, 21)
-_RESAMPLES = 10_000
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-PEOPLE = "people's kernel, straightened"
+    from inducta.report.page import Section
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class DrawingFit(Result):
-    """The kernel that people draw with, and held-out errors against the mean drawing.
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class DrawingFit(Findings):
+    """The kernel that people draw with, and held-out errors inside and outside the points.
+
+    The attributes from `length_scale` to `curves` are about the mean drawing inside the points.
+    They are None or empty if nobody drew there.
 
     Attributes:
+        order: That of the Matérn kernel.
         length_scale: As a share of the range of the points' x.
         noise_variance: As a share of the kernel's variance.
         straightening: Times r² of the points, the weight that a straight line gets.
@@ -38,148 +45,166 @@ class DrawingFit(Result):
         plots: By item, its stimulus, its number of drawings and each model's RMSE.
         curves: item, x, the mean drawing (`drawn`) and the held-out `predicted` one.
         points: item, x, y.
+        drawings: Their number.
+        drawn_points: How many were scored `inside` and `outside`, and how many were `left_out`.
+        outside: For drawings beyond the points: their `scores`, the structure assumed in each of
+            the `stimuli`, and their `curves`. None if there are none.
+        models: With a fit by participant or models of your own, their comparison and fits.
+        regions: Those models' held-out log-likelihood per step, `inside` and `outside`.
     """
 
     order: int
-    length_scale: float
-    noise_variance: float
-    straightening: float
-    scores: pd.DataFrame
-    plots: pd.DataFrame
-    curves: pd.DataFrame
+    length_scale: float | None = None
+    noise_variance: float | None = None
+    straightening: float | None = None
+    scores: pd.DataFrame = field(default_factory=pd.DataFrame)
+    plots: pd.DataFrame = field(default_factory=pd.DataFrame)
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame)
     points: pd.DataFrame
+    drawings: int
+    drawn_points: dict[str, int]
+    outside: Extrapolation | None = None
+    models: ModelFit | None = None
+    regions: pd.DataFrame | None = None
+
+    def headlines(self) -> list[str | Verdict]:
+        lines: list[str | Verdict] = [str(block) for block in self._inside()[:1]]
+        if self.outside:
+            lines.append(self.outside.headline())
+        return [*lines, *(self.models.headlines() if self.models else [])]
 
     def summary(self) -> list[Block]:
-        places = max(2 - int(np.floor(np.log10(self.scores["rmse"].iloc[0] or 1))), 0)
+        blocks = [self._counts(), *self._inside()]
+        if self.outside:
+            blocks += self.outside.summary()
+        if self.models:
+            blocks += [*self._regions(), *self.models.summary()]
+        return blocks
 
-        def span(low: float, high: float) -> str:
-            return f"{low:.{places}f} to {high:.{places}f}" if low or high else ""
+    def plot(self) -> Figure:
+        """The models' errors, above the first 48 plots with their mean and predicted drawings."""
+        from inducta.behavior.drawings.figures import drawings_figure
 
-        rows = [
-            (name, f"{s.rmse:.{places}f}", span(s.low, s.high), span(s.excess_low, s.excess_high))
-            for name, s in self.scores.iterrows()
-        ]
+        return drawings_figure(self)
+
+    def sections(self) -> list[Section]:
+        from inducta.report.page import Item, Plate, Section, Sheet
+
+        caption = "The models' errors, and each plot's mean drawing beside its held-out prediction."
+        sections = [Section("Drawings", [self._counts(), Plate("drawings", self.plot(), caption)])]
+        if len(self.scores):
+            plots = Sheet("plots-inside", self.plots, "The errors on each plot", folded=True)
+            sections.append(Section("Inside the points", [*self._inside(), plots]))
+        if self.outside:
+            stimuli = Sheet("structures", self.outside.stimuli, "Every stimulus", folded=True)
+            items: list[Item] = [*self.outside.summary(), stimuli]
+            sections.append(Section("Outside the points", items))
+        if self.models:
+            sections += [Section("Each drawing", [*self._regions()]), *self.models.sections()]
+        return sections
+
+    def _counts(self) -> str:
+        inside, outside, left_out = self.drawn_points.values()
+        text = (
+            f"{self.drawings:,} drawings of {self.points['item'].nunique()} plots. Drawn points "
+            f"scored: {inside:,} inside the points shown, and {outside:,} outside."
+        )
+        if left_out:
+            text += f" Left out: {left_out:,}, where too few or too short drawings reach."
+        return text
+
+    def _inside(self) -> list[Block]:
+        if self.scores.empty:
+            return []
+        stimuli = self.plots["stimulus"].nunique()
         return [
-            f"{self.plots['drawings'].sum():,} drawings of {len(self.plots)} plots. People draw "
-            f"like a Matérn kernel of order {self.order}, with a length scale of "
-            f"{self.length_scale:.2g} × the range of x and a noise variance of "
-            f"{self.noise_variance:.2g} × its own, moved {self.straightening:.2g} × r² of the "
-            "way to a straight line.",
-            Table(
-                ["model", "RMSE", "95% interval", "excess over the first, 95%"],
-                rows,
-                f"Error to the mean drawing, each of {self.plots['stimulus'].nunique()} stimuli "
-                "held out in turn",
+            f"Inside the points, {ranking(self.scores)}",
+            score_table(
+                self.scores,
+                f"Error to the mean drawing inside, each of {stimuli} stimuli held out in turn",
             ),
+            f"The Matérn kernel of order {self.order} that comes closest has a length scale of "
+            f"{self.length_scale:.2g} × the range of x and a noise variance of "
+            f"{self.noise_variance:.2g} × its own. Its curve is moved {self.straightening:.2g} × "
+            "r² of the way to a straight line.",
         ]
 
+    def _regions(self) -> list[Block]:
+        assert self.regions is not None
+        title = "Each person's drawings: held-out log-likelihood per step"
+        return [Table.from_frame(self.regions.map("{:.4f}".format), title=title)]
 
-@one_thread()
-def fit_drawings(points: Any, drawings: Any, *, order: int = 2, rng: Seed = 0) -> DrawingFit:
-    """Fit drawing = (1 − w) · GP mean + w · line, with w = straightening · r² of the points.
 
-    The GP has a Matérn kernel of the given `order`, and the points' mean as its own. The line is
-    the one that the eye picks: through the centre, with slope ± sd(y) / sd(x). Intervals come
-    from resampling stimuli.
+def fit_drawings(
+    points: Any, drawings: Any, *, order: int = 2, by: str | None = None, rng: Seed = 0
+) -> DrawingFit:
+    """Fit the curves that people draw, inside the points and outside them.
+
+    Inside, the mean drawing is (1 − w) · GP mean + w · line, with w = straightening · r² of the
+    points. The GP has a Matérn kernel, and the points' mean as its own. The line is the one that
+    the eye picks: through the centre, with slope ± sd(y) / sd(x). Outside, smooth, spectral and
+    compositional learners are fitted to each stimulus, and scored on held-out participants.
 
     Args:
         points: What was shown: item, x, y. Items that share a `stimulus` are held out together;
             without that column, so are items whose points differ only in zoom.
         drawings: participant, item, x, y.
+        order: That of the Matérn kernel.
+        by: "participant" also fits each person's own kernel.
+        rng: Seeds the folds and the intervals.
+
+    Returns:
+        The kernel, and each model's held-out error.
+
+    Example:
+        >>> from inducta import behavior
+        >>> points = {"item": [1] * 4 + [2] * 4, "x": [0, 1, 2, 3] * 2}
+        >>> points["y"] = [0, 2, 1, 3, 3, 0, 2, 2]
+        >>> fit = behavior.fit_drawings(points, points | {"participant": "a"})
+        >>> fit.scores["rmse"].idxmin()
+        'join the dots'
     """
-    order = whole("order", order, 1, 10)
-    plots = read_plots(tables.as_frame(points), tables.as_frame(drawings))
-    stimulus, names = pd.factorize(np.array([plot.stimulus for plot in plots]))
-    if len(names) < 2:
-        raise InputError(f"Holding out stimuli needs at least two, and there are {len(names)}.")
-    errors, evidence = map(np.array, zip(*(_search(plot, order) for plot in plots), strict=True))
-    all_errors, all_evidence = errors.sum(axis=0), evidence.sum(axis=0)
-
-    rmse, curves = [], []
-    for i, plot in enumerate(plots):
-        held = stimulus == stimulus[i]
-        others = all_errors - errors[held].sum(axis=0)
-        settings = {
-            "people's kernel": _least(others[..., 0]),
-            "one kernel from the points": _least(evidence[held].sum(axis=0) - all_evidence),
-            "a GP for each plot": _least(-evidence[i]),
-        }
-        scale, noise, pull = _least(others)
-        mean, (line, r_squared) = _smooth(plot, order, _SCALES[scale])[0][noise], _line(plot)
-        predicted = {
-            PEOPLE: mean + _PULLS[pull] * r_squared * (line - mean),
-            **{k: _smooth(plot, order, _SCALES[s])[0][v] for k, (s, v) in settings.items()},
-            "cubic": Polynomial.fit(plot.x, plot.y, 3)(plot.grid),
-            "join the dots": _join(plot),
-            "line": Polynomial.fit(plot.x, plot.y, 1)(plot.grid),
-        }
-        rmse.append({k: np.sqrt(np.mean((y - plot.drawn) ** 2)) for k, y in predicted.items()})
-        curves.append({"x": plot.grid, "drawn": plot.drawn, "predicted": predicted[PEOPLE]})
-
-    by_plot = pd.DataFrame(rmse, pd.Index([plot.item for plot in plots], name="item"))
-    scores = _intervals(by_plot, stimulus, np.random.default_rng(rng))
-    by_plot.insert(0, "drawings", [plot.drawings for plot in plots])
-    by_plot.insert(0, "stimulus", names[stimulus])
-
-    def stacked(parts: list[dict[str, np.ndarray]]) -> pd.DataFrame:
-        frames = [pd.DataFrame({"item": p.item, **c}) for p, c in zip(plots, parts, strict=True)]
-        return pd.concat(frames, ignore_index=True)
-
-    scale, noise, pull = _least(all_errors)
-    fitted = _SCALES.item(scale), _NOISES.item(noise), _PULLS.item(pull)
-    shown = stacked([{"x": plot.x, "y": plot.y} for plot in plots])
-    return DrawingFit(order, *fitted, scores, by_plot, stacked(curves), shown)
+    joined = columns.join(tables.as_frame(points), tables.as_frame(drawings))
+    return fit(columns.complete(joined, None)[0], Fitting(by=by, rng=rng), order=order)
 
 
-def _least(values: np.ndarray) -> tuple[Any, ...]:
-    return np.unravel_index(values.argmin(), values.shape)
-
-
-def _smooth(plot: Plot, order: int, scale: float) -> tuple[np.ndarray, np.ndarray]:
-    """At every noise level: the GP's mean on the grid, and the points' log-likelihood.
-
-    With K = U Λ Uᵀ, (K + vI)⁻¹ = U (Λ + v)⁻¹ Uᵀ, so one decomposition serves them all. The
-    kernel's variance is at its best for this plot, and constants are left out.
-    """
-    kernel = functions.Matern(order=order, length_scale=scale * np.ptp(plot.x))
-    λ, U = np.linalg.eigh(kernel(plot.x))
-    rotated, spectrum = (plot.y - plot.y.mean()) @ U, λ + _NOISES[:, None]
-    weights = rotated / spectrum
-    fit = len(λ) * np.log(weights @ rotated + 1e-300) + np.log(spectrum).sum(axis=1)
-    return plot.y.mean() + weights @ (kernel(plot.grid, plot.x) @ U).T, -fit / 2
-
-
-def _line(plot: Plot) -> tuple[np.ndarray, float]:
-    """The reduced major axis on the grid, and the points' r²."""
-    x, y = plot.x - plot.x.mean(), plot.y - plot.y.mean()
-    slope = np.sign(x @ y) * y.std() / x.std()
-    r_squared = (x @ y) ** 2 / ((x @ x) * (y @ y)) if y.any() else 1.0
-    return plot.y.mean() + slope * (plot.grid - plot.x.mean()), r_squared
-
-
-def _join(plot: Plot) -> np.ndarray:
-    x, which = np.unique(plot.x, return_inverse=True)
-    return np.interp(plot.grid, x, np.bincount(which, plot.y) / np.bincount(which))
-
-
-def _search(plot: Plot, order: int) -> tuple[np.ndarray, np.ndarray]:
-    """A plot's RMSE by scale, noise and pull, and its log-likelihood by scale and noise."""
-    means, evidence = map(np.array, zip(*(_smooth(plot, order, s) for s in _SCALES), strict=True))
-    line, r_squared = _line(plot)
-    miss, move = means - plot.drawn, r_squared * (line - means)
-    a, b, c = (np.vecdot(*pair)[..., None] for pair in [(miss, miss), (miss, move), (move, move)])
-    squares = np.maximum(a + 2 * b * _PULLS + c * _PULLS**2, 0)
-    return np.sqrt(squares / len(plot.grid)), evidence
-
-
-def _intervals(rmse: pd.DataFrame, stimulus: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
-    """Mean errors and their differences from the first, with percentile bootstrap intervals."""
-    sizes = np.bincount(stimulus)
-    times = rng.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), _RESAMPLES)
-    means = times @ rmse.groupby(stimulus).sum().to_numpy() / (times @ sizes)[:, None]
-    low, high = np.percentile(means, [2.5, 97.5], axis=0)
-    excess_low, excess_high = np.percentile(means - means[:, :1], [2.5, 97.5], axis=0)
-    mean = rmse.mean()
-    columns = {"rmse": mean, "low": low, "high": high, "excess": mean - mean[PEOPLE]}
-    columns |= {"excess_low": excess_low, "excess_high": excess_high}
-    return pd.DataFrame(columns).rename_axis("model")
+@one_thread()
+def fit(
+    trials: pd.DataFrame,
+    fitting: Fitting,
+    *,
+    order: Annotated[int, "The order of the Matérn kernel."] = 2,
+) -> DrawingFit:
+    """The fit to a table of drawings."""
+    order, rng = whole("order", order, 1, 10), np.random.default_rng(fitting.rng)
+    plots = read_plots(trials)
+    fields: dict[str, Any] = {}
+    counts = count_points(trials, plots)
+    inside = [plot for plot in plots if len(plot.grid)]
+    stimuli = len({plot.stimulus for plot in inside})
+    outside = [plot for plot in plots if len(plot.beyond)]
+    rows = at_steps(trials, outside, inside=False) if outside else None
+    if rows is not None and rows["participant"].nunique() > 1:
+        fields["outside"] = fit_outside(rows, order, fitting, rng)
+    elif stimuli > 1:
+        counts |= {"outside": 0, "left_out": counts["left_out"] + counts["outside"]}
+    elif stimuli:
+        raise InputError("Holding out stimuli needs at least two, and there is one.")
+    else:
+        raise InputError("Holding out participants needs at least two who draw outside the points.")
+    if stimuli > 1:
+        fields |= fit_inside(inside, order, rng)
+    else:
+        counts |= {"inside": 0, "left_out": counts["left_out"] + counts["inside"]}
+    if fitting.by or fitting.models or fitting.hold_out:
+        rows = at_steps(trials, plots, inside=True)
+        fields["models"], fields["regions"] = fit_individuals(rows, order, fitting)
+    points = {"item": np.repeat([plot.item for plot in plots], [len(plot.x) for plot in plots])}
+    points |= {name: np.concatenate([getattr(plot, name) for plot in plots]) for name in "xy"}
+    return DrawingFit(
+        order=order,
+        points=pd.DataFrame(points),
+        drawings=len(trials),
+        drawn_points=counts,
+        **fields,
+    )

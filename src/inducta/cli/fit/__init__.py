@@ -99,12 +99,12 @@ def _fit(
 def _names() -> list[str]:
     from inducta.study.tasks import installed_paradigms
 
-    return sorted({*installed_paradigms(), "drawings"})
+    return sorted(installed_paradigms())
 
 
 def _find(name: str) -> Any:
     """The command of an installed paradigm, or of the one in a .py file."""
-    if name in ("numbers", "drawings"):
+    if name == "numbers":
         return import_module(f"{__name__}.{name}")
     if name not in _names() and not name.endswith(".py"):
         return None
