@@ -227,7 +227,7 @@ def origin(
 def assumptions(effects: pd.DataFrame) -> list[Block]:
     """The table of the effects assumed, if there are any."""
     title = "Assumed: each effect, and its standard deviation between participants"
-    return [Table.from_frame(effects.round(2) + 0, title=title)] if len(effects) else []
+    return [Table.from_frame(effects.map(lambda value: float(f"{value:.3g}")), title=title)] if len(effects) else []
 
 
 def read_origin(folder: Path) -> str:
