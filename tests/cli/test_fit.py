@@ -18,8 +18,9 @@ def answers():
 
 
 def test_numbers_reports_and_saves_the_fit(cli, answers, tmp_path):
-    found = cli("fit", "numbers", "answers.csv", "--recovery", "--out", "fit", "--json").json()
-    assert [row["model"] for row in found["scores"]][::4] == ["fitted model", "constant rate"]
+    flags = ["--recovery", "--out", "fit", "--workers", 1, "--json"]
+    found = cli("fit", "numbers", "answers.csv", *flags).json()
+    assert [row["model"] for row in found["scores"]][:5:4] == ["fitted model", "constant rate"]
     assert len(found["recovery"]) == len(found["parameters"])
     assert found["simulated"]
     saved = behavior.NumberModel.load("fit/model.json").predict(answers)
@@ -30,6 +31,41 @@ def test_numbers_reports_and_saves_the_fit(cli, answers, tmp_path):
     )
     assert asked["model"] == "model"
     assert "noise ceiling" in (tmp_path / "fit" / "index.html").read_text(encoding="utf-8")
+
+
+OWN_MODEL = """
+from inducta import modeling
+
+@modeling.model(response="{response}", rate=modeling.Between(0, 1))
+def parity(trials, rate):
+    p = rate * (trials["target"] % 2 == 0) + 0.1 * (trials["target"] % 2)
+    return modeling.{distribution}
+"""
+
+
+@pytest.mark.parametrize("kind", ["counts", "answers", "ratings"])
+def test_numbers_takes_a_model_and_predictions_of_ones_own(cli, tmp_path, kind):
+    table, rng = simulated.questions(2), np.random.default_rng(0)
+    table["set"] = table["set"].str.replace(",", "_ ")
+    p = np.where(table["target"] % 2, 0.1, 0.7)
+    response, distribution = "yes", "Bernoulli(p)"
+    if kind == "ratings":
+        response, distribution = "rating", "Rating(p, 0.1, 0, 1)"
+        table["rating"] = rng.normal(p, 0.1).clip(0, 1)
+    else:
+        table["yes"] = rng.binomial(9 if kind == "counts" else 1, p)
+    if kind == "counts":
+        table["no"] = 9 - table["yes"]
+    table.assign(truth=p, simulated="yes").to_csv("a.csv", index=False)
+    (tmp_path / "my.py").write_text(OWN_MODEL.format(response=response, distribution=distribution))
+    flags = ["--model", "my.py", "--predictions", "truth", "--workers", 1, "--json"]
+    found = cli("fit", "numbers", "a.csv", *flags).json()
+    scores = {row["model"]: row["r_squared"] for row in found["scores"]}
+    observed = table[response] / (9 if kind == "counts" else 1)
+    best = 1 - np.mean((observed - p) ** 2) / np.var(observed)
+    assert [scores["truth"], scores["parity"]] == pytest.approx([best, best], abs=0.02)
+    assert found["fits"]["parity"]["population"][0]["estimate"] == pytest.approx(0.7, abs=0.1)
+    assert found["simulated"]
 
 
 def test_numbers_keeps_a_model_file_that_it_did_not_write(cli, answers, tmp_path):
@@ -58,7 +94,11 @@ def test_numbers_reads_an_export_and_can_leave_out_the_flagged(cli):
 
 @pytest.mark.parametrize(
     ("top", "options", "status", "words"),
-    [(50, [], 0, "end at 50"), (200, [], 2, "run to 200"), (100, ["--scale", 0, 7], 2, "--scale")],
+    [
+        (50, [], 0, "end at 50"),
+        (200, ["--recovery"], 2, "1 to 100"),
+        (100, ["--scale", 0, 7], 2, "scale"),
+    ],
 )
 def test_numbers_minds_the_design_of_a_study(cli, top, options, status, words):
     design = study.make_design(

@@ -60,6 +60,7 @@ class Paradigm:
             0 and 1 for every trial. By default they are the responses.
         tests: `tests(trials)` returns the function that `power` calls on each cohort's columns, for
             each effect's estimate and p value. By default, those of the task's `hidden` factors.
+            If it has an argument `account`, that gets the name of the account simulated.
         redraw: `redraw(trials, rng)` gives columns that `power` draws afresh for each cohort.
 
     Example:

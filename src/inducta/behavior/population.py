@@ -118,7 +118,7 @@ def find_account(
 
     A user's own model may leave a part of the response to the paradigm's main models.
     """
-    built_in = paradigm.models_for(trials)
+    built_in = {k: model for k, model in paradigm.models_for(trials).items() if model.function}
     main = {model.response: model for model in reversed(built_in.values())}
     order = list(dict.fromkeys(model.response for model in built_in.values()))
 

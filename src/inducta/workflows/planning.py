@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -168,9 +169,11 @@ def power(
     entropy = int(generator.integers(2**63))
     pool = Pool.of(simulator, generator)
     pool.check_length(lengths[-1])
-    tests = pool.paradigm.tests or partial(
+    tests: Callable = pool.paradigm.tests or partial(
         regression.factor_tests, pool.paradigm, hidden_factors(simulator.schedule.design)
     )
+    if "account" in inspect.signature(tests).parameters:
+        tests = partial(tests, account=simulator.account)
     step = _PER_LAYOUT * -(-simulations * len(sizes) // (_PER_LAYOUT * _MOST_JOBS))
     jobs = [
         _Job(*size, min(step, simulations - at), np.random.SeedSequence([entropy, *size, at]))

@@ -93,7 +93,10 @@ def recover_accounts(
     simulation.check_size(whole("participants", participants, least=_FEWEST), first.trials_each)
     whole("cohorts", cohorts, least=1, most=10_000)
     trials = first.unanswered(first.pool_size())
-    rivals = dict(paradigm.rivals or paradigm.models_for(trials))
+    rivals = dict(paradigm.rivals)
+    rivals = rivals or {
+        k: model for k, model in paradigm.models_for(trials).items() if model.function
+    }
     if len(rivals) < 2 or len({model.response for model in rivals.values()}) > 1:
         raise InputError(f"Recovery takes two models of one response, which {task.name} lacks.")
     trials, ready = prepare_once(paradigm, rivals.values(), trials)

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from inducta import behavior, concepts
+from inducta import InputError, behavior, concepts, stats, study, workflows
 
 
 def answers(model):
@@ -35,3 +35,25 @@ def test_someone_who_always_says_yes_is_counted_apart():
     trials.loc[trials["participant"] == 0, "rating"] = 1.0
     best = behavior.analyze_profiles(trials).models.iloc[0]
     assert best[["mean", "participants", "undefined"]].tolist() == pytest.approx([1, 2, 1])
+
+
+def test_yes_or_no_is_tested_in_a_logistic_mixed_model():
+    trials = workflows.simulate(study.make_design("numbers", sets=4), participants=12).data.trials
+    found = behavior.analyze_profiles(trials).models.loc["tenenbaum"]
+    p = trials["p_member"] - trials.groupby("participant")["p_member"].transform("mean")
+    fit = stats.glmm("yes ~ z + (1 + z | participant)", trials.assign(z=p / p.std()))
+    expected = fit.coefficients.loc["z", ["estimate", "z"]].tolist()
+    assert found[["log_odds", "t"]].tolist() == pytest.approx(expected, rel=1e-3)
+
+
+def test_counts_are_not_taken_for_single_answers():
+    table = answers("tenenbaum").drop(columns="rating").assign(yes=1, no=3)
+    with pytest.raises(InputError, match="one answer a row"):
+        workflows.analyze(table)
+
+
+def test_power_tests_the_accounts_lead_over_each_other_model():
+    options = {"participants": 20, "trials": 80, "simulations": 4, "workers": 1}
+    table = workflows.power(study.make_design("numbers"), account="human", **options).table
+    assert table["effect"].tolist() == ["human", "lead over tenenbaum", "lead over classroom"]
+    assert (table["estimate"] > 0).all()

@@ -1,14 +1,21 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import root
+from scipy.special import expit
 
 from benchmarks.people_simulated import questions
-from inducta import InputError, behavior, concepts
-from inducta.behavior.numbers.baselines import tenenbaum_models
+from inducta import InputError, behavior, concepts, modeling
+from inducta.behavior.numbers.baselines import regressions, tenenbaum_models
+from inducta.behavior.numbers.columns import read_judgments
 from inducta.behavior.numbers.fitting import recovery_summary
-from inducta.behavior.numbers.judgments import Counts
+from inducta.behavior.numbers.judgments import Counts, noise_ceiling
 
 HUMAN = behavior.human_numbers()
+
+
+def ceiling(table):
+    return noise_ceiling(read_judgments(table))
 
 
 @pytest.fixture(scope="module")
@@ -63,8 +70,8 @@ def test_the_ceiling_is_the_score_of_the_true_model():
     table = HUMAN.simulate(questions(100), people=5, rng=1)
     observed = table["yes"] / 5
     best = 1 - np.mean((observed - HUMAN.predict(table)) ** 2) / observed.var(ddof=0)
-    assert Counts.of(table).noise_ceiling() == pytest.approx(best, abs=0.015)
-    assert Counts.of(table[["set", "target"]].assign(rating=observed)).noise_ceiling() is None
+    assert ceiling(table) == pytest.approx(best, abs=0.015)
+    assert ceiling(table[["set", "target"]].assign(rating=observed)) is None
 
 
 def test_the_ceiling_holds_when_unlikely_targets_are_asked_only_once():
@@ -73,7 +80,31 @@ def test_the_ceiling_holds_when_unlikely_targets_are_asked_only_once():
     yes = np.random.default_rng(0).binomial(n, p)
     best = 1 - np.mean((yes / n - p) ** 2) / np.var(yes / n)
     table = questions(100).assign(yes=yes, no=n - yes)
-    assert Counts.of(table).noise_ceiling() == pytest.approx(best, abs=0.02)
+    assert ceiling(table) == pytest.approx(best, abs=0.02)
+
+
+def test_the_ceiling_allows_for_the_same_people_in_every_cell():
+    rng, asked = np.random.default_rng(0), questions(5)
+    log_odds = rng.normal(-0.5, 1.5, len(asked))
+    truth = expit(log_odds + rng.normal(0, 1.5, (2000, 1))).mean(axis=0)
+    rows = pd.concat([asked.assign(participant=i) for i in range(10)])
+    found = []
+    for _ in range(20):
+        yes = rng.binomial(1, expit(log_odds + rng.normal(0, 1.5, (10, 1))))
+        table, observed = rows.assign(yes=yes.ravel()), yes.mean(axis=0)
+        best = 1 - np.var(observed - truth) / observed.var()
+        found.append([best, ceiling(table), ceiling(table.drop(columns="participant"))])
+    best, with_people, without = np.mean(found, axis=0)
+    assert with_people == pytest.approx(best, abs=0.015) and without < best - 0.05
+
+
+def test_a_regression_is_the_logistic_regression(answers):
+    trials = read_judgments(answers.assign(yes=50 * answers["yes"], no=50 * answers["no"]))
+    model = regressions("yes")["8-weight regression"]
+    weights = modeling.fit(model, trials).fitted.estimate
+    features = model.prepared(trials)[list(weights)].astype(float)
+    expected = root(lambda w: (trials["yes"] - 600 * expit(features @ w)) @ features, np.zeros(8)).x
+    assert list(weights.values()) == pytest.approx(expected, abs=0.002)
 
 
 def test_a_held_out_set_never_informs_itself_in_any_order():
@@ -90,12 +121,13 @@ def test_a_held_out_set_never_informs_itself_in_any_order():
 def test_counts_single_answers_and_ratings_are_the_same_data():
     asked = {"set": ["2 4"] * 4, "target": [6] * 4}
     forms = [
-        Counts.of({"set": ["2,4", "9"], "target": [6, 1], "yes": [2, 0], "no": [1, 0]}),
-        Counts.of({**asked, "yes": [1, 1, 0, 0], "no": [0, 0, 1, 0]}),
-        Counts.of(pd.DataFrame({**asked, "yes": [1, 1, 0, 0]})[:3]),
-        Counts.of({**asked, "Rating": [7, 7, 1, None]}, (1, 7)),
+        read_judgments({"set": ["2,4", "9"], "target": [6, 1], "yes": [2, 0], "no": [1, 0]}),
+        read_judgments({**asked, "yes": [1, 1, 0, 0], "no": [0, 0, 1, 0]}),
+        read_judgments(pd.DataFrame({**asked, "yes": [1, 1, 0, 0]})[:3]),
+        read_judgments({"set": ["2_ 4", [2, 4], "[2, 4]"], "target": 6, "yes": ["y", "n", "y"]}),
+        read_judgments({**asked, "Rating": [7, 7, 1, None]}, (1, 7)),
     ]
-    for counts in forms:
+    for counts in map(Counts.of, forms):
         assert counts.sets == [(2, 4)]
         assert (counts.yes[0, 5], counts.total[0, 5], counts.total.sum()) == (2, 3, 3)
 
@@ -118,6 +150,7 @@ def test_the_smallest_rule_and_similarity_alone_match_an_enumeration():
         ({"set": ["2", None]}, "row 1, set is empty"),
         ({"target": [4, 101]}, "row 1, target is 101"),
         ({"yes": [0.4, 1]}, "row 0, yes is 0.4"),
+        ({"yes": [None, 1]}, "row 0, yes is empty"),
         ({"no": [1, -1]}, "row 1, no is -1"),
         ({"rating": [1, 1]}, "either"),
         ({"yes": [0, 0], "no": [0, 0]}, "no answers"),

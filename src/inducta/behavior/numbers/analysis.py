@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from inducta import concepts
 from inducta.behavior import individuals
+from inducta.behavior.columns import Column, read_columns
 from inducta.behavior.findings import Findings
 from inducta.behavior.fitting import Fitting
-from inducta.behavior.individuals import mean_test
-from inducta.behavior.numbers.models import model_profiles, usable_models, with_profiles
+from inducta.behavior.individuals import MeanTest, mean_test
+from inducta.behavior.numbers import columns, models
 from inducta.behavior.paradigm import Cells, Found
+from inducta.behavior.regression import FactorModel
 from inducta.display import Block, Table, Verdict
+from inducta.errors import InputError
 from inducta.report.rounding import decimals
 
 if TYPE_CHECKING:
@@ -31,7 +34,9 @@ class ProfileAnalysis(Findings):
 
     Attributes:
         models: Best first: the mean of participants' own correlations with each model and its
-            test, `p_behind` for the difference from the best, and `r2` over the `cells`.
+            test, `p_behind` for the difference from the best, and `r2` over the `cells`. For yes
+            or no, `t` and `p` test `log_odds`: the effect of one standard deviation of the
+            model's probability, in a logistic mixed model with a slope for each participant.
         cells: For each example `set` and `target`: the number of `answers`, their `mean` from
             0 to 1, its `se`, and each model's value.
         sets: For each example set: its answers, and each model's correlation with its cells.
@@ -44,11 +49,16 @@ class ProfileAnalysis(Findings):
     sets: pd.DataFrame
     by_participant: pd.DataFrame
     notes: list[str]
-    _profiles: dict[str, dict[str, np.ndarray]]
+    _examples: dict[str, tuple[Any, ...]]
+    _max_number: int | None
 
     def profile(self, model: str, examples: str) -> np.ndarray:
-        """A model's whole profile for one of `sets`, with x at x − 1."""
-        return self._profiles[model][examples]
+        """A built-in model's whole profile for one of `sets`, with x at x − 1."""
+        return models.model_profiles(model, [self.examples(examples)], self._max_number or 100)[0]
+
+    def examples(self, name: str) -> tuple[Any, ...]:
+        """The items in one of `sets`."""
+        return self._examples[name]
 
     def conclusion(self) -> str:
         """Which model the answers follow best, in a sentence."""
@@ -85,76 +95,122 @@ class ProfileAnalysis(Findings):
         return profiles_figure(self)
 
 
-def analyze(trials: pd.DataFrame, fitting: Fitting) -> ProfileAnalysis:
-    """The analysis of a table of trials."""
-    return analyze_profiles(trials, max_number=int(trials["max_number"].max()))
-
-
 def prepare(trials: pd.DataFrame) -> pd.DataFrame:
-    """Add each model's probability."""
-    for name in usable_models(trials["max_number"].max()):
-        trials = with_profiles(name, trials)
+    """Add each learner's probability."""
+    for name in models.learners(trials):
+        trials = models.with_profiles(name, trials)
     return trials
 
 
-def power_tests(trials: pd.DataFrame) -> Callable[[Cells], Found]:
-    """Each model's correlation with the answers, and the first's lead over each other."""
-    who, names = pd.factorize(trials["participant"])[0], usable_models(trials["max_number"].max())
-    response = "rating" if "rating" in trials else "yes"
+class _Test:
+    """Whether the answers follow one model, within participants."""
+
+    def __init__(self, trials: pd.DataFrame, who: np.ndarray, name: str) -> None:
+        self.mixed = None
+        if "rating" not in trials and who.max() > 0:
+            within = {"participant": who, "p": individuals.centered(who, trials[name]).round(12)}
+            self.mixed = FactorModel(pd.DataFrame(within), ["p"])
+
+    def __call__(self, answers: np.ndarray, correlations: np.ndarray) -> tuple[MeanTest, float]:
+        """The mean correlation with its test, and the mixed model's slope or else NaN."""
+        found = mean_test(correlations)
+        if self.mixed and self.mixed.names and found.participants > 1:
+            with suppress(InputError):
+                slope = self.mixed.fit(answers).iloc[0]
+                return found._replace(t=slope["t"], p=slope["p"]), slope["estimate"]
+        return found, np.nan
+
+
+def power_tests(trials: pd.DataFrame, account: str = "") -> Callable[[Cells], Found]:
+    """The account's correlation with the answers, and its lead over each other learner.
+
+    If the account is none of the learners, each one's correlation is tested.
+    """
+    who, names = pd.factorize(trials["participant"])[0], models.learners(trials)
+    tests = {name: _Test(trials, who, name) for name in ([account] if account in names else names)}
 
     def test(cohort: Cells) -> Found:
-        answer = np.asarray(cohort[response], dtype=float)
-        own = {name: individuals.correlations(who, cohort[name], answer) for name in names}
-        return {name: ((found := mean_test(r)).mean, found.p) for name, r in own.items()}
+        answers = np.asarray(cohort[columns.response_of(trials)], dtype=float)
+        own = {name: individuals.correlations(who, cohort[name], answers) for name in names}
+        found = {name: each(answers, own[name])[0] for name, each in tests.items()}
+        others = [name for name in names if name not in tests]
+        found |= {f"lead over {name}": mean_test(own[account] - own[name]) for name in others}
+        return {name: (each.mean, each.p) for name, each in found.items()}
 
     return test
 
 
 def analyze_profiles(trials: pd.DataFrame, *, max_number: int = 100) -> ProfileAnalysis:
-    """Analyse complete rows of `participant`, `set`, `target`, and `yes` or `rating` (0 to 1).
+    """Set people's answers beside the number game's learners.
 
-    Sets that differ only in order are pooled.
+    Args:
+        trials: The columns `participant`, `set`, `target`, and `yes` or `rating` (0 to 1). Sets
+            that differ only in order are pooled.
+        max_number: The highest number of the game.
+
+    Returns:
+        The learners in order of their correlation with the answers, and the mean answers.
+
+    Example:
+        >>> from inducta import behavior, study, workflows
+        >>> cohort = workflows.simulate(study.make_design("numbers"), participants=20)
+        >>> behavior.analyze_profiles(cohort.data.trials).models.index[0]
+        'tenenbaum'
     """
-    spelled = {
-        text: concepts.parse_examples(str(text), max_number=max_number)
-        for text in trials["set"].unique()
-    }
-    first: dict[tuple[int, ...], tuple[int, ...]] = {}
+    response = columns.response_of(trials)
+    wanted = {response: columns.ANSWERS[response], **columns.questions(max_number)}
+    table = read_columns(trials, wanted | {"participant": Column("the participant")})
+    return analyze(table.assign(max_number=max_number))
+
+
+def analyze(trials: pd.DataFrame, fitting: Fitting | None = None) -> ProfileAnalysis:
+    """The analysis of a table of trials."""
+    answers = trials[columns.response_of(trials)].to_numpy(float)
+    if "judgments" in trials or answers.max() > 1:
+        raise InputError("This analysis takes one answer a row. For counts: inducta fit numbers")
+    spelled = {text: columns.items_of(text, trials) for text in trials["set"].unique()}
+    first: dict[tuple[Any, ...], tuple[Any, ...]] = {}
     pooled = {
         text: first.setdefault(tuple(sorted(s)), s)
         for text, s in sorted(spelled.items(), key=lambda item: item[1])
     }
     sets = sorted(first.values(), key=lambda examples: (len(examples), examples))
-    labels = [" ".join(map(str, examples)) for examples in sets]
+    labels = [columns.label(examples) for examples in sets]
     place = {examples: i for i, examples in enumerate(sets)}
     row = trials["set"].map({text: place[s] for text, s in pooled.items()}).to_numpy(int)
-    target = trials["target"].to_numpy(int)
-    answer = trials["rating" if "rating" in trials else "yes"].to_numpy(float)
-    who, names = pd.factorize(trials["participant"], sort=True)
+    who, people = pd.factorize(trials["participant"], sort=True)
 
-    profiles = {name: model_profiles(name, sets, max_number) for name in usable_models(max_number)}
+    trials = prepare(trials)
     own = pd.DataFrame(
-        {
-            name: individuals.correlations(who, profile[row, target - 1], answer)
-            for name, profile in profiles.items()
-        },
-        pd.Index(names, name="participant"),
+        {k: individuals.correlations(who, trials[k], answers) for k in models.learners(trials)},
+        pd.Index(people, name="participant"),
     )
     own = own[own.mean().sort_values(ascending=False, kind="stable").index]
-    cells = pd.Series(answer).groupby([row, target]).agg(answers="size", mean="mean", se="sem")
-    at, numbers = (cells.index.get_level_values(level).to_numpy() for level in (0, 1))
-    cells = cells.assign(**{name: profiles[name][at, numbers - 1] for name in own})
-    cells.index = pd.MultiIndex.from_arrays([np.take(labels, at), numbers], names=["set", "target"])
+    by_cell = trials[list(own)].assign(answer=answers).groupby([row, trials["target"].to_numpy()])
+    cells = by_cell["answer"].agg(answers="size", mean="mean", se="sem")
+    cells = cells.join(by_cell[list(own)].first())
+    at, targets = (cells.index.get_level_values(level).to_numpy() for level in (0, 1))
+    cells.index = pd.MultiIndex.from_arrays([np.take(labels, at), targets], names=["set", "target"])
 
     def fit(groups: np.ndarray, name: str) -> np.ndarray:
         return individuals.correlations(groups, cells[name], cells["mean"])
 
-    models = individuals.tests_frame({name: mean_test(own[name]) for name in own}, "model")
-    models["p_behind"] = [np.nan, *(mean_test(own.iloc[:, 0] - own[m]).p for m in own.columns[1:])]
-    models["r2"] = [fit(np.zeros_like(at), name)[0] ** 2 for name in own]
-    notes = [] if "human" in own else ["The human model is left out: it covers the numbers to 100."]
+    tests = {name: _Test(trials, who, name)(answers, own[name].to_numpy()) for name in own}
+    table = individuals.tests_frame({name: test for name, (test, _) in tests.items()}, "model")
+    table["p_behind"] = [np.nan, *(mean_test(own.iloc[:, 0] - own[m]).p for m in own.columns[1:])]
+    table["r2"] = [fit(np.zeros_like(at), name)[0] ** 2 for name in own]
+    top, notes = models.max_number(trials), []
+    if top and "human" not in own:
+        notes.append("The human model is left out: it covers the numbers to 100.")
+    if "rating" not in trials:
+        table["log_odds"] = [slope for _, slope in tests.values()]
+        if len(plain := table.index[table["log_odds"].isna() & table["p"].notna()]):
+            notes.append(
+                f"The logistic mixed model has no finite estimate for {' and '.join(plain)}, so p "
+                "is from a t test of the participants' correlations."
+            )
     return ProfileAnalysis(
-        models=models,
+        models=table,
         cells=cells.reset_index(),
         sets=pd.DataFrame(
             {"answers": np.bincount(row), **{name: fit(at, name) for name in own}},
@@ -162,5 +218,6 @@ def analyze_profiles(trials: pd.DataFrame, *, max_number: int = 100) -> ProfileA
         ),
         by_participant=own,
         notes=notes,
-        _profiles={name: dict(zip(labels, p, strict=True)) for name, p in profiles.items()},
+        _examples=dict(zip(labels, sets, strict=True)),
+        _max_number=top,
     )

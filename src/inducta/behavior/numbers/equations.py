@@ -50,8 +50,9 @@ class Design(NamedTuple):
         features = stack(similarities(shown), MAX_NUMBER)
         return cls(stack(cues(shown), len(hypotheses().names)), features, amount(shown))
 
-    def take(self, rows: np.ndarray) -> Design:
-        return Design(*(array[rows] for array in self))
+    def single_precision(self) -> Design:
+        """A copy for fitting, whose time goes on reading these tables."""
+        return Design(*(array.astype(np.float32) for array in self))
 
 
 class Group(NamedTuple):
@@ -114,6 +115,11 @@ def softmax(score: np.ndarray) -> np.ndarray:
     return weight
 
 
+def _product(small: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """A matrix product in the precision of a `Design`'s table, which is then never copied."""
+    return small.astype(table.dtype, copy=False) @ table
+
+
 class Evaluation:
     """The model at one parameter vector: `p` is P(yes), as (sets × numbers).
 
@@ -124,7 +130,7 @@ class Evaluation:
         θ, space = unflatten(vector), hypotheses()
         self.design = design
         log_prior = (θ["prior"] - np.log(np.bincount(space.family)))[:, space.family]
-        self.posterior = softmax(θ["cue"] @ design.cues + log_prior)
+        self.posterior = softmax(_product(θ["cue"], design.cues) + log_prior)
         self.say = np.exp(θ["say"][:, 0] + θ["say"][:, 1] * design.amount)
         self._confidence = np.exp(θ["confidence"][0])[space.family]
         self.votes = (self.say[:, None] @ self.posterior)[:, 0] * self._confidence
@@ -133,7 +139,7 @@ class Evaluation:
         self._parts = np.stack([np.ones_like(doubt), lone, doubt], axis=1)
         self._when_in_doubt = θ["similarity"][2]
         self.weights = self._parts @ θ["similarity"]
-        z = self.votes @ space.members + (self.weights[:, None] @ design.similarities)[:, 0]
+        z = self.votes @ space.members + _product(self.weights[:, None], design.similarities)[:, 0]
 
         self._logistic = (1 + np.tanh(z / 2)) / 2
         self._floor, self._lapse, self._span = softmax(np.append(θ["response"], 0))
@@ -143,7 +149,7 @@ class Evaluation:
         """The gradient of Σ dp · p with respect to the parameter vector."""
         space, design = hypotheses(), self.design
         dz = dp * self._span * self._logistic * (1 - self._logistic)
-        dweights = (design.similarities @ dz.reshape(-1, MAX_NUMBER, 1))[..., 0]
+        dweights = _product(dz[:, None], design.similarities.mT)[:, 0]
         dvotes = dz @ space.members.T
 
         dposterior = self.say[..., None] * (dvotes * self._confidence)[:, None]
@@ -156,7 +162,7 @@ class Evaluation:
         return flatten(
             {
                 "prior": np.array([np.bincount(space.family, row) for row in dscore.sum(axis=0)]),
-                "cue": (dscore @ design.cues.transpose(0, 2, 1)).sum(axis=0),
+                "cue": _product(dscore, design.cues.mT).sum(axis=0, dtype=float),
                 "say": np.stack([dlog_say.sum(axis=0), design.amount[:, 0] @ dlog_say], axis=1),
                 "confidence": np.bincount(space.family, (dvotes * self.votes).sum(axis=0)),
                 "similarity": self._parts.T @ dweights,

@@ -1,7 +1,10 @@
-"""The most probable parameters given some counts, by preconditioned L-BFGS."""
+"""The most probable parameters given some counts."""
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit
 
 from inducta.behavior.numbers.equations import Design, Evaluation, flatten, groups
 
@@ -14,12 +17,12 @@ _ITERATIONS = (15, 100)
 def estimate(design: Design, yes: np.ndarray, total: np.ndarray) -> np.ndarray:
     """Maximise a binomial quasi-likelihood times the normal priors. Counts are (sets × numbers).
 
-    A short first round gives the dispersion, which is about 1 for yes/no answers and smaller for
-    ratings, and the curvature that scales the second.
+    A short first round of L-BFGS gives the dispersion, which is about 1 for yes/no answers and
+    smaller for ratings, and the curvature that scales the second.
     """
     mean = flatten({name: group.mean for name, group in groups().items()})
     sd = flatten({name: group.sd for name, group in groups().items()})
-    no = total - yes
+    no, design = total - yes, design.single_precision()
 
     def loss(step: np.ndarray, start: np.ndarray, scale: np.ndarray, weight: float) -> tuple:
         vector = start + scale * step
@@ -41,6 +44,39 @@ def estimate(design: Design, yes: np.ndarray, total: np.ndarray) -> np.ndarray:
         found = minimize(loss, zeros, given, method="L-BFGS-B", jac=True, options=options)
         vector = vector + scale * found.x
     return vector
+
+
+def fisher_scoring(
+    log_odds: Callable[[np.ndarray], np.ndarray],
+    jacobian: Callable[[np.ndarray], np.ndarray],
+    size: int,
+    yes: np.ndarray,
+    total: np.ndarray,
+) -> np.ndarray:
+    """The most probable of `size` values with standard normal priors, for a small model.
+
+    `jacobian` gives the derivatives of the cells' `log_odds`, as (values × cells).
+    """
+
+    def loss(x: np.ndarray, z: np.ndarray) -> float:
+        return x @ x / 2 + weight * (total @ np.logaddexp(0, z) - yes @ z)
+
+    x = np.zeros(size)
+    z = log_odds(x)
+    for _ in range(50):
+        p, slopes = expit(z).clip(1e-9, 1 - 1e-9), jacobian(x)
+        weight = 1 / min(dispersion_of(p, yes, total), 1)
+        gradient = weight * slopes @ (yes - total * p) - x
+        information = (slopes * (weight * total * p * (1 - p))) @ slopes.T + np.eye(size)
+        step, before = np.linalg.solve(information, gradient), loss(x, z)
+        for _ in range(20):
+            if (after := loss(x + step, z := log_odds(x + step))) <= before:
+                break
+            step /= 2
+        x += step
+        if before - after < 0.02:
+            break
+    return x
 
 
 def dispersion_of(p: np.ndarray, yes: np.ndarray, total: np.ndarray) -> float:

@@ -7,6 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from inducta.behavior.numbers.analysis import ProfileAnalysis
+from inducta.behavior.numbers.columns import has_words
+from inducta.behavior.numbers.models import MODELS
 from inducta.report.figures.numbers import draw_profile
 from inducta.report.style import (
     BLUE,
@@ -15,10 +17,12 @@ from inducta.report.style import (
     PALE,
     SKY,
     VERMILION,
+    literal,
     styled,
 )
 
 MOST_SETS, MAX_SETS = 12, 300
+_MOST_WORDS = 30
 _ACROSS, _DOWN = 112, 1.6
 
 
@@ -27,21 +31,36 @@ def profiles_figure(analysis: ProfileAnalysis) -> Figure:
     """A row for each of the example sets with most answers, and a column for each model."""
     most = set(analysis.sets["answers"].nlargest(MOST_SETS).index)
     sets, models = [name for name in analysis.sets.index if name in most], analysis.models.index
-    figure = Figure(figsize=(3.3 * len(models), 1 + 1.25 * len(sets)))
+    width, height = (4.6, 1.9) if has_words(analysis.cells) else (3.3, 1.25)
+    figure = Figure(figsize=(width * len(models), 1 + height * len(sets)))
     grid = figure.subplots(len(sets), len(models), squeeze=False)
     for panels, name in zip(grid, sets, strict=True):
         cells = analysis.cells[analysis.cells["set"] == name]
-        examples = [int(number) for number in name.split()]
+        examples, words = analysis.examples(name), has_words(cells)
+        if words:
+            cells = cells.loc[cells["answers"].nlargest(_MOST_WORDS).index].sort_index()
         for axes, model in zip(panels, models, strict=True):
-            profile = analysis.profile(model, name)
-            draw_profile(axes, profile, examples=examples, label="P(yes)", color=SKY)
+            x, items = cells["target"], None
+            if model in MODELS:
+                profile = analysis.profile(model, name)
+            else:
+                profile, items = cells[model].to_numpy(), x.tolist()
+            draw_profile(axes, profile, examples=examples, items=items, label="P(yes)", color=SKY)
             size = 3 + 14 * cells["answers"] / analysis.cells["answers"].max()
-            dots = axes.scatter(cells["target"], cells["mean"], size, INK, linewidths=0, zorder=3)
+            at = np.arange(len(x)) if words else x
+            dots = axes.scatter(at, cells["mean"], size, INK, linewidths=0, zorder=3)
             dots.set_clip_on(False)
-            axes.set_title(f"{', '.join(name.split()[:6])}: {model}", size=9)
-            axes.label_outer()
+            axes.set_title(literal(f"{', '.join(map(str, examples[:6]))[:40]}: {model}"), size=9)
+            if words:
+                axes.set_xlabel("")
+                axes.tick_params(axis="x", labelsize=7)
+            else:
+                every = [*analysis.cells["target"], *examples] if items else [1, len(profile)]
+                axes.set_xlim(min(every) - 1, max(every) + 1)
+                axes.label_outer()
     keys = [dots, *axes.get_legend_handles_labels()[0]]
-    figure.legend(keys, ["Participants' mean", "Example"], loc="outside lower center", ncols=2)
+    names = ["Participants' mean", "Example"][: len(keys)]
+    figure.legend(keys, names, loc="outside lower center", ncols=2)
     return figure
 
 
@@ -84,7 +103,9 @@ def sets_figure(cells: pd.DataFrame, *, simulated: bool = False) -> Figure:
     axes.spines[:].set_visible(False)
     axes.set(xlim=(-2, columns * _ACROSS - 9), ylim=((1 - rows) * _DOWN - 0.2, 1.4))
     axes.set(xlabel="Target", ylabel="Share of yes, or mean rating")
-    left_out = f"The {len(names)} most judged of {len(judged):,} sets" * (len(judged) > len(names))
+    left_out = ""
+    if len(judged) > len(names):
+        left_out = f"The {len(names)} most judged of {len(judged):,} sets"
     figure.legend(loc="outside upper center", ncols=3, markerscale=1.8, title=left_out)
     return figure
 

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from inducta.behavior.numbers.columns import read_judgments
 from inducta.behavior.numbers.equations import Design, Evaluation, groups
 from inducta.behavior.numbers.estimation import dispersion_of, estimate
+from inducta.behavior.numbers.fitters import fit_human_form
 from inducta.behavior.numbers.judgments import Counts
 from inducta.behavior.numbers.model import NumberModel
 from inducta.checks import Seed
@@ -21,10 +23,17 @@ def fit_numbers(judgments: Any, *, scale: tuple[float, float] | None = None) -> 
         judgments: A table with the columns `set` ("16,8" or a list) and `target`, and either the
             counts `yes` and `no`, or a `rating`. Rows may repeat a set and a target.
         scale: The lowest and highest possible rating; by default 0 and 1.
+
+    Returns:
+        A model of the same form as `human_numbers()`.
+
+    Example:
+        >>> from inducta import behavior
+        >>> model = behavior.fit_numbers({"set": "16 8", "target": [4, 5], "yes": [9, 1], "no": 1})
+        >>> model.source
+        '12 judgments of 1 example set'
     """
-    sets, yes, total, _ = Counts.of(judgments, scale)
-    source = f"{total.sum():,.0f} judgments of {len(sets):,} example set{'s' * (len(sets) > 1)}"
-    return NumberModel(estimate(Design.of(sets), yes, total), source)
+    return fit_human_form(read_judgments(judgments, scale))[0]
 
 
 def recover_numbers(
@@ -37,13 +46,32 @@ def recover_numbers(
     """Replace each answer in `judgments` by a simulated one from `model`, and fit again.
 
     Simulated ratings are beta-distributed, and scatter as widely around `model` as the real ones.
-    Returns the columns group, part, name, value and recovered. The fit knows nothing of `model`.
+
+    Args:
+        model: Gives the answers. The fit knows nothing of it.
+        judgments: As for `fit_numbers`.
+        scale: As for `fit_numbers`.
+        rng: A seed or a generator.
+
+    Returns:
+        The columns group, part, name, value and recovered.
+
+    Example:
+        >>> from inducta import behavior
+        >>> table = {"set": "16 8", "target": [4, 5], "yes": [9, 1], "no": 1}
+        >>> len(behavior.recover_numbers(behavior.human_numbers(), table))
+        181
     """
-    sets, given, total, squares = Counts.of(judgments, scale)
+    return recover(model, read_judgments(judgments, scale), rng)
+
+
+def recover(model: NumberModel, trials: pd.DataFrame, rng: Seed) -> pd.DataFrame:
+    """`recover_numbers` for a table of trials."""
+    sets, given, total = Counts.of(trials)
     design = Design.of(sets)
     p = Evaluation(model._vector, design).p
     rng, dispersion = np.random.default_rng(rng), dispersion_of(p, given, total)
-    if np.array_equal(given, squares) or dispersion >= 1:
+    if "rating" not in trials or dispersion >= 1:
         yes = rng.binomial(total.astype(np.int64), p).astype(float)
     else:
         precision = np.maximum(total, 1) / dispersion - 1

@@ -21,7 +21,7 @@ from inducta import modeling
 from inducta.behavior.paradigm import Cells
 from inducta.concepts import rules
 
-PARAMETERS = {
+PARAMETERS: dict[str, Any] = {
     "rule_prior": modeling.Between(0, 1, typical=0.8, spread=0.15),
     "parity_prior": modeling.Between(0, 1, typical=0.75, spread=0.2),
     "size_principle": modeling.Between(0, 3, typical=1.0, spread=0.35),
@@ -112,7 +112,7 @@ def p_member(trials: Cells, rule_prior: Any, parity_prior: Any, size_principle: 
     return with_target / np.maximum(total, 1e-300)
 
 
-def p_yes(
+def log_odds(
     trials: Cells,
     rule_prior: Any,
     parity_prior: Any,
@@ -123,7 +123,12 @@ def p_yes(
     factors: Any,
     caution: Any,
 ) -> np.ndarray:
-    """The probability of a yes on each trial."""
+    """The log odds of a yes on each trial."""
     belief = p_member(trials, rule_prior, parity_prior, size_principle)
     similarity = digits * trials["shared_digits"] + factors * trials["shared_factors"]
-    return expit(bias + slope * belief + similarity - caution * np.log(trials["n_examples"]))
+    return bias + slope * belief + similarity - caution * np.log(trials["n_examples"])
+
+
+def p_yes(trials: Cells, **values: Any) -> np.ndarray:
+    """The probability of a yes on each trial."""
+    return expit(log_odds(trials, **values))

@@ -30,6 +30,11 @@ class NumberModel(Result):
 
     `fit_numbers` and `human_numbers` return one. `source` says what it was fitted to, and a
     model that was loaded has the `name` of its file.
+
+    Example:
+        >>> from inducta import behavior
+        >>> behavior.human_numbers().observe([10, 30, 80]).best(1)[0].name
+        'multiples of 10'
     """
 
     _vector: np.ndarray
@@ -49,10 +54,11 @@ class NumberModel(Result):
 
     def predict(self, judgments: Any) -> np.ndarray:
         """The probability of "yes" for each row of a table with the columns set and target."""
+        from inducta.behavior.columns import read_columns
+        from inducta.behavior.numbers.columns import questions
         from inducta.behavior.numbers.judgments import Questions
-        from inducta.tables import as_frame
 
-        sets, row, column = Questions.of(as_frame(judgments))
+        sets, row, column = Questions.of(read_columns(judgments, questions(MAX_NUMBER)))
         return Evaluation(self._vector, Design.of(sets)).p[row, column] if sets else np.zeros(0)
 
     def simulate(self, judgments: Any, *, people: Any = 10, rng: Any = None) -> pd.DataFrame:
@@ -94,11 +100,15 @@ class NumberModel(Result):
         ]
         return pd.DataFrame(rows, columns=["group", "part", "name", "value"])
 
-    def save(self, path: str | Path, **notes: str) -> None:
-        """Write the parameters as JSON, with any `notes`, such as a credit."""
+    def to_json(self, **notes: str) -> str:
+        """The text that `save` writes."""
         tables = NumberModel(self._vector.round(6), self.source)._tables()
         stored = {"format": _FORMAT, "version": _VERSION, "source": self.source, **notes}
-        write_text(Path(path), json.dumps(stored | {"parameters": tables}, indent=1) + "\n")
+        return json.dumps(stored | {"parameters": tables}, indent=1) + "\n"
+
+    def save(self, path: str | Path, **notes: str) -> None:
+        """Write the parameters as JSON, with any `notes`, such as a credit."""
+        write_text(Path(path), self.to_json(**notes))
 
     @classmethod
     def load(cls, path: str | Path) -> NumberModel:
@@ -147,5 +157,14 @@ class NumberModel(Result):
 
 @cache
 def human_numbers() -> NumberModel:
-    """The model fitted to the 606 people of Bigelow and Piantadosi (2016)."""
+    """The model fitted to the 606 people of Bigelow and Piantadosi (2016).
+
+    Returns:
+        The model, which is read once.
+
+    Example:
+        >>> from inducta import behavior
+        >>> behavior.human_numbers().p_yes([16, 8], 32) > 0.5
+        True
+    """
     return NumberModel.load(Path(__file__).with_name("human.json"))

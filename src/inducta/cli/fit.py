@@ -1,7 +1,6 @@
 """`inducta fit`: a command for each paradigm, which fits its models and the user's own."""
 
 import inspect
-from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Annotated, Any, get_args
@@ -104,8 +103,6 @@ def _names() -> list[str]:
 
 def _find(name: str) -> Any:
     """The command of an installed paradigm, or of the one in a .py file."""
-    if name == "numbers":
-        return import_module(f"{__name__}.{name}")
     if name not in _names() and not name.endswith(".py"):
         return None
     from inducta.behavior.paradigm import find_paradigm, options_of
