@@ -41,9 +41,11 @@ def test_yes_or_no_is_tested_in_a_logistic_mixed_model():
     trials = workflows.simulate(study.make_design("numbers", sets=4), participants=12).data.trials
     found = behavior.analyze_profiles(trials).models.loc["tenenbaum"]
     p = trials["p_member"] - trials.groupby("participant")["p_member"].transform("mean")
-    fit = stats.glmm("yes ~ z + (1 + z | participant)", trials.assign(z=p / p.std()))
-    expected = fit.coefficients.loc["z", ["estimate", "z"]].tolist()
-    assert found[["log_odds", "t"]].tolist() == pytest.approx(expected, rel=1e-3)
+    fit = stats.glmm("yes ~ z + (1 | participant)", trials.assign(z=p / p.std()))
+    assert found["log_odds"] == pytest.approx(fit.coefficients.loc["z", "estimate"], rel=1e-3)
+    # Each person counts once, so giving every answer twice is no further evidence.
+    twice = behavior.analyze_profiles(pd.concat([trials] * 2, ignore_index=True)).models
+    assert twice.loc["tenenbaum", "t"] == pytest.approx(found["t"], rel=0.1)
 
 
 def test_counts_are_not_taken_for_single_answers():

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr
 
+from inducta import stats
 from inducta.behavior import individuals
 from inducta.behavior.columns import Column, read_columns
 from inducta.behavior.findings import Findings
@@ -17,7 +18,6 @@ from inducta.behavior.fitting import Fitting
 from inducta.behavior.individuals import MeanTest, mean_test
 from inducta.behavior.numbers import columns, models
 from inducta.behavior.paradigm import Cells, Found
-from inducta.behavior.regression import FactorModel
 from inducta.display import Block, Table, Verdict
 from inducta.errors import InputError
 from inducta.report.rounding import decimals
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from inducta.report.page import Section
+
+_FORMULA = "yes ~ z + (1 | participant)"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -36,7 +38,7 @@ class ProfileAnalysis(Findings):
         models: Best first: the mean of participants' own correlations with each model and its
             test, `p_behind` for the difference from the best, and `r2` over the `cells`. For yes
             or no, `t` and `p` test `log_odds`: the effect of one standard deviation of the
-            model's probability, in a logistic mixed model with a slope for each participant.
+            model's probability, in a logistic mixed model with cluster-robust errors.
         cells: For each example `set` and `target`: the number of `answers`, their `mean` from
             0 to 1, its `se`, and each model's value.
         sets: For each example set: its answers, and each model's correlation with its cells.
@@ -103,22 +105,39 @@ def prepare(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 class _Test:
-    """Whether the answers follow one model, within participants."""
+    """Whether the answers follow one model, within participants.
+
+    Yes or no goes into a logistic mixed model with an intercept for each participant. The slope's
+    standard error is the cluster-robust one, which holds its level whether or not people's slopes
+    differ. A random slope would make the test conservative where they do not.
+    """
 
     def __init__(self, trials: pd.DataFrame, who: np.ndarray, name: str) -> None:
-        self.mixed = None
-        if "rating" not in trials and who.max() > 0:
-            within = {"participant": who, "p": individuals.centered(who, trials[name]).round(12)}
-            self.mixed = FactorModel(pd.DataFrame(within), ["p"])
+        self.who, within = who, individuals.centered(who, trials[name])
+        self.applies = "rating" not in trials and within.std() > 1e-9
+        self.z = within / within.std(ddof=1) if self.applies else within
+        self.last: stats.MixedFit | None = None
 
     def __call__(self, answers: np.ndarray, correlations: np.ndarray) -> tuple[MeanTest, float]:
         """The mean correlation with its test, and the mixed model's slope or else NaN."""
-        found = mean_test(correlations)
-        if self.mixed and self.mixed.names and found.participants > 1:
-            with suppress(InputError):
-                slope = self.mixed.fit(answers).iloc[0]
-                return found._replace(t=slope["t"], p=slope["p"]), slope["estimate"]
-        return found, np.nan
+        found, who = mean_test(correlations), self.who
+        if not self.applies or found.participants < 2 or not (fit := self._fit(answers)):
+            return found, np.nan
+        slope, p = fit.coefficients.loc["z", "estimate"], fit.fitted
+        variance = p * (1 - p)
+        z = self.z - (np.bincount(who, variance * self.z) / np.bincount(who, variance))[who]
+        scores, people = np.bincount(who, z * (answers - p)), found.participants
+        se = np.sqrt(scores @ scores * people / (people - 1)) / (variance @ z**2)
+        return found._replace(t=slope / se, p=2 * stdtr(people - 1, -abs(slope / se))), slope
+
+    def _fit(self, yes: np.ndarray) -> stats.MixedFit | None:
+        data = {"yes": yes, "z": self.z, "participant": self.who}
+        try:
+            fit = self.last.refit(yes) if self.last else stats.glmm(_FORMULA, data)
+        except InputError:
+            return None
+        self.last = fit
+        return fit if fit.converged and not fit.separated else None
 
 
 def power_tests(trials: pd.DataFrame, account: str = "") -> Callable[[Cells], Found]:
