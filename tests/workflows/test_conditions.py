@@ -86,3 +86,20 @@ def test_a_new_factor_varies_between_people_as_the_papers_do():
     assert power[["random_inputs", "n"]].tolist() == pytest.approx([0.39, 0.39], abs=0.11)
     none = workflows.power(design, effects={"n": -2}, spreads={"n": 0}, **options)
     assert none.table.set_index("effect")["power"]["n"] > 0.88
+
+
+def test_questionnaires_are_simulated_and_summed_up_by_condition():
+    items = [
+        {"name": "effort", "type": "scale", "text": "?", "min": 1, "max": 7},
+        {"name": "hand", "type": "choice", "text": "?", "options": ["left", "right"]},
+        {"name": "notes", "type": "text", "text": "?"},
+    ]
+    forms = [{"name": "end", "items": items}]
+    design = study.make_design("prediction", trials=4, conditions=GROUPS, questionnaires=forms)
+    simulated = workflows.simulate(design, participants=10)
+    found = workflows.analyze(simulated).questionnaires.query("condition == 'cued'")
+    given = simulated.data.questionnaires.query("condition == 'cued'")
+    assert found["mean"].iloc[0] == pytest.approx(given["value"].mean())
+    assert found["option"].tolist() == ["", "left", "right", ""]
+    left = (given["answer"] == "left").sum()
+    assert found["participants"].tolist() == [5, left, 5 - left, 5]

@@ -126,7 +126,7 @@ def analyze_conditions(paradigm: Paradigm, trials: pd.DataFrame) -> ConditionAna
             if trials[factor].nunique() > 2:
                 pairs.append(fit.means(factor).contrasts.assign(outcome=name))
     return ConditionAnalysis(
-        tests=_frame(tests, ["outcome", "term"], list(_TESTS)),
+        tests=_frame(tests, ["outcome", "term"], list(_TESTS)).astype({"df": int}),
         means=_frame(
             means, ["outcome", "factor", "level"], ["mean", "lower", "upper", "participants"]
         ),

@@ -10,11 +10,13 @@ import pandas as pd
 
 from inducta import modeling, tables
 from inducta.behavior.findings import Findings
+from inducta.behavior.individuals import ALPHA
 from inducta.behavior.paradigm import Paradigm
 from inducta.checks import Seed
 from inducta.display import Block, Verdict
 from inducta.errors import InputError
 from inducta.modeling import Model
+from inducta.report.rounding import p_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,14 +88,24 @@ class ModelFit(Findings):
     fits: dict[str, modeling.Fit]
 
     def headlines(self) -> list[str | Verdict]:
-        return [
-            f"Models of {response}, on held-out data: {comparison.conclusion()}"
+        lines: list[str | Verdict] = [
+            f"On held-out values of {response}, the model {comparison.conclusion()}"
             for response, comparison in self.comparisons.items()
         ]
+        for name, fit in self.fits.items():
+            lines += [
+                f"In the model {name}, {row.parameter} is {abs(row.estimate):.2g} "
+                f"{'higher' if row.estimate > 0 else 'lower'} in the condition {row.condition} "
+                f"than in {row.reference} ({p_words(row.p)})."
+                for row in fit.differences.itertuples()
+                if row.p < ALPHA
+            ]
+        return lines
 
     def summary(self) -> list[Block]:
         results = [*self.comparisons.values(), *self.fits.values()]
-        return [block for result in results for block in result.summary()]
+        blocks = [block for result in results for block in result.summary()]
+        return [b for i, b in enumerate(blocks) if not (isinstance(b, str) and b in blocks[:i])]
 
     def plot(self) -> Figure:
         return next(iter((self.fits or self.comparisons).values())).plot()

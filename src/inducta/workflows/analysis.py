@@ -18,7 +18,7 @@ from inducta.behavior.trials import hidden_factors
 from inducta.checks import Seed
 from inducta.display import Block, Verdict
 from inducta.errors import InputError
-from inducta.workflows import screening, simulation
+from inducta.workflows import questionnaires, screening, simulation
 from inducta.workflows.foreign import Layout
 from inducta.workflows.loading import load
 from inducta.workflows.sources import Responses
@@ -45,6 +45,8 @@ class Analysis(Findings):
         n_trials: The trials analysed.
         notes: How the data were read, in sentences.
         results: The paradigm's own findings.
+        questionnaires: For each item and condition: the `participants` who answered or chose each
+            `option`, and the `mean` and `sd` of a number or a scale. It is empty without any.
         conditions: The tests of conditions and blocks, or None if there is only one of each.
     """
 
@@ -59,6 +61,7 @@ class Analysis(Findings):
     n_trials: int
     notes: list[str]
     results: Any
+    questionnaires: pd.DataFrame
     conditions: ConditionAnalysis | None = None
 
     @classmethod
@@ -66,7 +69,10 @@ class Analysis(Findings):
         cls, data: Responses, origin: str, results: Findings, conditions: ConditionAnalysis | None
     ) -> Analysis:
         """The results, beside what is known of their data."""
-        people = data.participants
+        people, answers = data.participants, data.questionnaires
+        if data.design and len(answers):
+            analysed = answers["participant"].isin(people["participant"][people["included"]])
+            answers = questionnaires.summarize(data.design.procedure, answers[analysed])
         return cls(
             task=data.task,
             title=data.paradigm.title,
@@ -79,6 +85,7 @@ class Analysis(Findings):
             n_trials=len(data.trials),
             notes=data.notes,
             results=results,
+            questionnaires=answers,
             conditions=conditions,
         )
 
@@ -110,9 +117,13 @@ class Analysis(Findings):
         return [line for part in self._parts() for line in part.headlines()]
 
     def sections(self) -> list[Section]:
-        from inducta.report.page import Section
+        from inducta.report.page import Section, Sheet
 
         body = [section for part in self._parts() for section in part.sections()]
+        if len(answers := self.questionnaires):
+            caption = "The answers of those analysed. Free text is only counted; the export has it."
+            sheet = Sheet("questionnaires", answers, caption, answers.round(2))
+            body.append(Section("Questionnaires", [sheet]))
         people = screening.section(self.participants, self.exclusions, self.flags)
         return [
             Section("Findings", [self.headcount(), *self.headlines()]),

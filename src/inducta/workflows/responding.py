@@ -48,10 +48,12 @@ class Participant:
         """The settings of a trial's block."""
         return self.session.parts[trial.block].task
 
-    def record(self) -> Record:
+    def record(self, questionnaires: dict[str, dict[str, Any]]) -> Record:
         """All that the participant saw and answered."""
-        session = self.session
-        return Record(session.number, self.trials, self.responses, condition=session.condition)
+        number, condition = self.session.number, self.session.condition
+        return Record(
+            number, self.trials, self.responses, condition=condition, questionnaires=questionnaires
+        )
 
 
 class Cohort:

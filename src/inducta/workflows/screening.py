@@ -87,4 +87,6 @@ def _demographics(people: pd.DataFrame) -> str:
         parts.append(f"Mean age {ages.mean():.1f} (SD {ages.std():.1f}; {ages.size:,} gave it).")
     if "gender" in people and (counts := people["gender"].value_counts()).size:
         parts.append(f"Gender, where given: {', '.join(f'{n:,} {g}' for g, n in counts.items())}.")
+    if "bonus" in people and (bonus := people["bonus"].dropna()).size:
+        parts.append(f"The mean bonus is {bonus.mean():.2f}, and the highest {bonus.max():.2f}.")
     return " ".join(parts)

@@ -20,6 +20,7 @@ from inducta.errors import InputError
 from inducta.files import write_text
 from inducta.modeling import Model
 from inducta.study import Schedule, StudyData, Task
+from inducta.workflows.questionnaires import random_answers
 from inducta.workflows.responding import Cohort
 
 FOLDER = "simulated"
@@ -118,14 +119,16 @@ def simulate(
     """
     simulator = Simulator(design, account, effects, spreads)
     check_size(whole("participants", participants, least=1), simulator.trials_each)
-    cohort = simulator.answered(participants, np.random.default_rng(rng))
+    generator = np.random.default_rng(rng)
+    cohort = simulator.answered(participants, generator)
     task = simulator.schedule.design
-    data = study.tabulate(task, [person.record() for person in cohort.people], simulated=True)
+    records = [p.record(random_answers(task.procedure, generator)) for p in cohort.people]
+    data = study.tabulate(task, records, simulated=True)
     given = {model.response for model in simulator.population.models}
     lacking = [k for k in task.response_model().model_fields if k not in given and k[-3:] != "_ms"]
     notes = [f"No model gives {name}, so it is the same on every trial." for name in lacking]
     if task.procedure.questionnaires:
-        notes.append("Simulated participants answer no questionnaires.")
+        notes.append("The questionnaires are answered at random.")
     return Simulation(
         task=task.name,
         account=simulator.account,
@@ -227,7 +230,11 @@ def origin(
 def assumptions(effects: pd.DataFrame) -> list[Block]:
     """The table of the effects assumed, if there are any."""
     title = "Assumed: each effect, and its standard deviation between participants"
-    return [Table.from_frame(effects.map(lambda value: float(f"{value:.3g}")), title=title)] if len(effects) else []
+    return (
+        [Table.from_frame(effects.map(lambda value: float(f"{value:.3g}")), title=title)]
+        if len(effects)
+        else []
+    )
 
 
 def read_origin(folder: Path) -> str:

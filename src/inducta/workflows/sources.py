@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -30,6 +30,7 @@ class Responses:
     trials: pd.DataFrame
     simulated: bool
     notes: list[str]
+    questionnaires: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def own_folder(path: Path) -> Path | None:
@@ -60,4 +61,13 @@ def from_study(data: StudyData) -> Responses:
         trials = trials[~empty]
     if len(trials):
         trials = from_tables(paradigm, data, trials)
-    return Responses(data.task, paradigm, data.design, data.participants, trials, simulated, notes)
+    return Responses(
+        data.task,
+        paradigm,
+        data.design,
+        data.participants,
+        trials,
+        simulated,
+        notes,
+        data.questionnaires,
+    )
