@@ -100,8 +100,7 @@ def contests() -> Iterator[Contest]:
         process("-m", "inducta", "numbers", "2", "4", "8"),
         {peer: process("-c", "import numpy")},
         {peer: 1 / 3.5},
-        "The peer computes nothing; the target is to take at most 3.5 times as long. "
-        "Both have their bytecode cached, as after an install.",
+        "The peer computes nothing. Both have their bytecode cached, as after an install.",
     )
 
     space = concepts.Space(range(1, 101), [concepts.Grammar()])

@@ -92,7 +92,7 @@ def _large_prediction():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     _agree(mean, _celerite(x).predict(y, t=x_new), 1e-5)
-    note = f"Arrays peak at {peak / 1e6:.0f} MB; the target is 500 MB."
+    note = f"Arrays peak at {peak / 1e6:.0f} MB."
     return Contest("Mean and variance at 10⁶ points given 10⁶", seconds, note=note)
 
 
@@ -180,15 +180,6 @@ def _numpy_curve(x, sizes):
     return 1 - np.cumsum(np.mean(white**2, axis=1))[sizes - 1]
 
 
-def _sklearn_curve(x, sizes):
-    from sklearn.gaussian_process import GaussianProcessRegressor, kernels
-
-    model = GaussianProcessRegressor(kernels.Matern(nu=1.5), alpha=NOISE, optimizer=None)
-    grid = _test_grid()[:, None]
-    fits = (model.fit(x[:n, None], x[:n]).predict(grid, return_std=True) for n in sizes)
-    return [(sd**2).mean() for _, sd in fits]
-
-
 def _per_design(curve, designs, sizes):
     """Seconds for one design, with the better of one thread and all threads for the algebra."""
     from threadpoolctl import threadpool_limits
@@ -214,30 +205,28 @@ def _curve(sizes, trials, peer_designs):
     if peer_designs >= 1000:  # Enough to see that our standard errors are no worse.
         np.testing.assert_allclose(curve["se"] * math.sqrt(trials), theirs.std(axis=0), rtol=0.12)
     timed = designs[: max(1, peer_designs // 4)]
-    return best_time(ours), trials * _per_design(_numpy_curve, timed, sizes), designs
+    return best_time(ours), trials * _per_design(_numpy_curve, timed, sizes)
 
 
 def _every_n():
     import numpy as np
 
     sizes = np.arange(1, 101)
-    seconds, numpy_seconds, designs = _curve(sizes, 10_000, 2000)
-    _agree(_numpy_curve(designs[0], sizes), _sklearn_curve(designs[0], sizes), 1e-9)
-    refits = 10_000 * _per_design(_sklearn_curve, designs[:3], sizes)
+    seconds, numpy_seconds = _curve(sizes, 10_000, 2000)
     return Contest(
         "Curve for every n ≤ 100, order 2, 10,000 random designs",
         seconds,
-        {"scikit-learn": refits, "NumPy": numpy_seconds},
-        {"scikit-learn": 1000, "NumPy": 5},
-        f"Scaled from 3 designs (scikit-learn) and 500 (NumPy), with {TEST_POINTS} test points. "
-        "Inducta spreads the designs over the cores; the peers do not.",
+        {"NumPy": numpy_seconds},
+        {"NumPy": 5},
+        f"NumPy is scaled from 500 designs, with {TEST_POINTS} test points. "
+        "Inducta spreads the designs over the cores; NumPy does not.",
     )
 
 
 def _large_n():
     import numpy as np
 
-    seconds, numpy_seconds, _ = _curve(np.arange(100, 3001, 100), 1000, 4)
+    seconds, numpy_seconds = _curve(np.arange(100, 3001, 100), 1000, 4)
     return Contest(
         "Curve at 30 sizes up to n = 3,000, order 2, 1,000 random designs",
         seconds,

@@ -19,9 +19,9 @@ def contests() -> Iterator[Contest]:
             subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
 
         first = best_time(replicate, warm_up=False)
-        yield Contest("`inducta replicate`, first run", first, note="compiles; the aim is 45 s.")
+        yield Contest("`inducta replicate`, first run", first, note="It also compiles.")
         later = best_time(replicate, warm_up=False)
-        yield Contest("`inducta replicate`, later runs", later, note="the aim is 15 s.")
+        yield Contest("`inducta replicate`, later runs", later)
 
 
 SCALING = [
