@@ -45,4 +45,6 @@ def fit_individuals(
         fits[name] = fitting.fit(models.with_correlated_errors(learners[best]), rows)
     region = np.where(rows["beyond"] != 0, "outside", "inside")
     regions = held_out(comparison, "log_likelihood").groupby(region).mean().T
-    return ModelFit({"drawn": comparison}, fits), regions.loc[comparison.scores.index]
+    return ModelFit({"drawn": comparison}, fits), regions.loc[comparison.scores.index].rename_axis(
+        "model"
+    )

@@ -25,6 +25,10 @@ from inducta.display import Block, Result, Table
 
 MAIN = "compositional"
 STRUCTURES = ["neither", "trend", "cycle", "both"]
+_LEARNERS = (
+    "A smooth learner expects nearby inputs to have similar outputs, a spectral one also a wave "
+    "that fades, and a compositional one a trend plus a cycle. Each may also expect some growth."
+)
 _MOST_SHOWN = 24
 _FAR = 0.4
 """In widths of the points' range."""
@@ -61,7 +65,7 @@ class Extrapolation(Result):
             "Error to each drawing outside, in SDs of the points, holding out "
             f"{self.participants:,} participants in {self.folds} folds"
         )
-        blocks = [self.headline(), score_table(self.scores, title)]
+        blocks: list[Block] = [self.headline(), score_table(self.scores, title), _LEARNERS]
         if self.stimuli.empty:
             return [*blocks, "The drawings end too close to the points to show trends or cycles."]
         shown = self.stimuli[:_MOST_SHOWN].copy()
