@@ -175,17 +175,17 @@ def comparison_sections(comparisons: Mapping[str, modeling.Comparison]) -> list[
     return sections
 
 
-def fit_sections(fits: Mapping[str, modeling.Fit]) -> list[Section]:
-    """A report's section for each fit."""
+def fit_sections(fits: Mapping[str, modeling.Fit], *, plots: bool = True) -> list[Section]:
+    """A report's section for each fit. A paradigm that draws its own can do without `plots`."""
     from inducta.report.page import Item, Plate, Section, Sheet
 
     sections = []
     for i, (name, fit) in enumerate(fits.items(), start=1):
-        items: list[Item] = [
-            *fit.summary(),
-            Plate(f"fit-{i}", fit.plot(), "The responses beside simulations from the fit."),
-            Sheet(f"population-{i}", fit.population, "The parameters in full", folded=True),
-        ]
+        items: list[Item] = [*fit.summary()]
+        if plots:
+            caption = "The responses beside simulations from the fit."
+            items.append(Plate(f"fit-{i}", fit.plot(), caption))
+        items.append(Sheet(f"population-{i}", fit.population, "The parameters in full", None, True))
         if fit.individuals is not None and len(people := fit.individuals):
             caption = "Each participant's values (the first twenty rows)"
             items.append(Sheet(f"individuals-{i}", people, caption, people[:20], True))

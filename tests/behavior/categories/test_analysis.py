@@ -52,6 +52,7 @@ def test_fit_reads_another_tools_table(cli, cohort, tmp_path):
     )
     words.rename(columns={"response": "Key"}).to_csv(tmp_path / "own.csv", index=False, sep=";")
     flags = ["--response", "key", "--folds", 2, "--workers", 1, "--plot", tmp_path / "curves.svg"]
+    flags += ["--out", tmp_path / "report"]
     answer = cli("fit", "categories", tmp_path / "own.csv", *flags, "--json").json()
     easy, hard = answer["errors"]
     assert (easy["problem"], hard["problem"]) == ("1", "6")
@@ -60,6 +61,7 @@ def test_fit_reads_another_tools_table(cli, cohort, tmp_path):
     assert answer["curves"][0]["error"] == pytest.approx(1 - first["correct"].mean())
     picture = (tmp_path / "curves.svg").read_text(encoding="utf-8")
     assert all(word in picture for word in ("People", "rules", "alcove", "VI"))
+    assert "parameters of alcove" in (tmp_path / "report" / "index.html").read_text("utf-8")
 
 
 def test_two_participants_get_curves_and_no_models(cohort):

@@ -16,7 +16,7 @@ from inducta.behavior.categories.curves import PEOPLE
 from inducta.behavior.categories.rules import MAX_FEATURES, rules
 from inducta.behavior.categories.trials import prepare
 from inducta.behavior.findings import Findings
-from inducta.behavior.fitting import Fitting, ModelFit
+from inducta.behavior.fitting import Fitting, ModelFit, comparison_sections, fit_sections
 from inducta.behavior.paradigm import Cells, Found
 from inducta.display import Block, Table, Verdict
 from inducta.errors import InputError
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
     from inducta.report.page import Section
 
-_FEWEST, _REPEATS = 3, 4
+_FEWEST, _MOST_REPEATS, _SIMULATED_TRIALS = 3, 8, 80_000
 _ERRORS = "Mean share of errors"
 _CURVES = (
     "Trials after a person solved a problem count as correct. A model's errors are simulated from "
@@ -108,7 +108,11 @@ class CategoryFit(Findings):
             "forgets. “alcove” (Kruschke 1992) links remembered objects to categories, and learns "
             "which features to attend to. Both allow for practice and for spells of guessing."
         )
-        return [Section("Learning curves", items), *self.models.sections()]
+        return [
+            Section("Learning curves", items),
+            *comparison_sections(self.models.comparisons),
+            *fit_sections(self.models.fits, plots=False),
+        ]
 
 
 def usable_models(trials: pd.DataFrame | None) -> dict[str, Model]:
@@ -140,8 +144,9 @@ def fit(trials: pd.DataFrame, fitting: Fitting) -> CategoryFit:
         entries, rng = fitting.beside(built_in), np.random.default_rng(fitting.rng)
         comparison = fitting.compare(entries, trials, "participant")
         fits = {k: fitting.fit(m, trials) for k, m in entries.items() if isinstance(m, Model)}
+        repeats = min(_MOST_REPEATS, -(-_SIMULATED_TRIALS // len(trials)))
         for name, fitted in fits.items():
-            simulated = [fitted.simulate(trials, rng=rng)["response"] for _ in range(_REPEATS)]
+            simulated = [fitted.simulate(trials, rng=rng)["response"] for _ in range(repeats)]
             errors[name] = curves.errors_of(trials, np.mean(simulated, axis=0))
         models = ModelFit({"response": comparison}, fits)
         if fitting.by is None:
