@@ -83,7 +83,8 @@ def _selector(
 def _find_models(
     paradigm: Paradigm, task: Task, names: Sequence[str], table: pd.DataFrame
 ) -> dict[str, modeling.Model]:
-    own, found = paradigm.models_for(table), {}
+    own = paradigm.models_for(table)
+    found: dict[str, modeling.Model] = {}
     for name in names:
         if name.endswith(".py"):
             defined = find_paradigm(task.study_file(name)).models_for(table)
