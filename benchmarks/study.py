@@ -59,7 +59,7 @@ def _contest(name: str, load, peer_url: str | None) -> Contest:
 
 ADAPTIVE = {
     "numbers": (
-        {"adaptive": "tenenbaum", "sets": 8, "targets_per_set": 10},
+        {"adaptive": "hybrid", "sets": 8, "targets_per_set": 10},
         lambda rng: {"yes": rng.random() < 0.5},
     ),
     "prediction": (

@@ -29,7 +29,7 @@ def losses(names: list[str], counts: list[int], seed: int, people: int) -> pd.Da
     for n in counts[:-1]:
         arms["adaptive", 8 * n] = base.with_settings(targets_per_set=n, adaptive=names)
     trials = [
-        base.trial(own, int(place)) for own in base.example_sets for place in base.targets_of(own)
+        base.trial(own, int(place)) for own in base.candidate_sets for place in base.targets_of(own)
     ]
     places = {str(trial.stimulus): place for place, trial in enumerate(trials)}
     table, models = from_trials(find_paradigm(base), base, trials), {}
@@ -76,6 +76,9 @@ def main(people: int, names: list[str]) -> None:
     for way, trials in table:
         own = table[way, trials]
         print(f"{trials:4} {way:8} trials: {own.mean():.3f} ± {own.sem():.3f}")
+    half = 8 * counts[-2]
+    gap = table["adaptive", half] - table["random", 2 * half]
+    print(f"{half} adaptive less {2 * half} random: {gap.mean():+.3f} ± {gap.sem():.3f}")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from inducta.behavior.trials import ResponseFields, from_trials
 from inducta.errors import InputError, choose
 from inducta.study.task import History, Task, Trial
 
-_CELLS = 2_000_000
+_CELLS = 5_000_000
 """Draws × candidates × outcomes to aim for. Each choice of a trial reads them all."""
 
 
@@ -75,7 +75,8 @@ def _selector(
     # A continuous response is cut into about two dozen bins.
     outcomes = 24 if schema.get("type") == "number" else 2
     parameters = max(len(model.parameters) for model in models.values())
-    draws = min(max(_CELLS // (rows * outcomes * len(models)), 32 * parameters, 64), 1024)
+    affordable = _CELLS // (rows * outcomes * len(models))
+    draws = int(np.clip(affordable, 32 * max(parameters, 1), 128 * max(parameters, 1)))
     about = "model" if len(models) > 1 else "parameters"
     return modeling.Adaptive(models, {"row": np.arange(rows)}, about=about, draws=draws)
 

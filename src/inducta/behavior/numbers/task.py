@@ -13,6 +13,8 @@ from inducta.behavior.adaptive_task import AdaptiveTask
 from inducta.behavior.numbers.stimuli import ExampleSet, draw_sets, given_sets, load_game
 from inducta.study.task import MAX_TRIALS, History, Levels, Question, Strict, Trial
 
+_SPARE_SETS = 16
+
 Items = Annotated[list[int | str], Field(min_length=1, max_length=200)]
 
 
@@ -128,8 +130,18 @@ class NumberGame(AdaptiveTask):
         """The study's example sets, which depend on its seed alone."""
         if self.examples:
             return given_sets(self.game, self.examples)
+        return self._draw_sets(self.sets)
+
+    @cached_property
+    def candidate_sets(self) -> list[ExampleSet]:
+        """The sets that adaptive trials choose from: those, and more from a built-in model."""
+        if self.examples or self._has_file:
+            return self.example_sets
+        return self._draw_sets(self.sets + _SPARE_SETS)
+
+    def _draw_sets(self, count: int) -> list[ExampleSet]:
         rng = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=[1]))
-        return draw_sets(self.game, self.sets, self.set_size, rng)
+        return draw_sets(self.game, count, self.set_size, rng)
 
     def targets_of(self, shown: ExampleSet) -> np.ndarray:
         """The places of a set's possible targets: without its examples, if enough remain."""
@@ -161,8 +173,9 @@ class NumberGame(AdaptiveTask):
         """The chooser among all targets of all sets, and the set that each candidate is of."""
         from inducta.behavior.adaptive import Chooser
 
-        pairs = [(i, p) for i, own in enumerate(self.example_sets) for p in self.targets_of(own)]
-        candidates = [self.trial(self.example_sets[i], int(place)) for i, place in pairs]
+        sets = self.candidate_sets
+        pairs = [(i, p) for i, own in enumerate(sets) for p in self.targets_of(own)]
+        candidates = [self.trial(sets[i], int(place)) for i, place in pairs]
         return Chooser(self, self.adaptive, candidates), np.array([i for i, _ in pairs])
 
     def next_trials(self, history: History, rng: np.random.Generator) -> list[Trial]:

@@ -36,7 +36,8 @@ def command(
     task: Annotated[
         str,
         typer.Option(
-            metavar="NAME", help="predictability, prediction, numbers, or your own task's .py file."
+            metavar="NAME",
+            help="predictability, prediction, numbers, categories, drawing, or your own .py file.",
         ),
     ] = "predictability",
     language: Annotated[
