@@ -46,7 +46,7 @@ def test_new_columns_are_matched_by_name():
 
 def test_a_lacking_column_is_named():
     predictor = functions.fit_predictor({"day": DAYS, "other": DAYS % 5}, Y)
-    with pytest.raises(InputError, match="lacks the column 'other'"):
+    with pytest.raises(InputError, match="lack the column 'other'"):
         predictor.predict({"day": [1], "another": [2]})
 
 
@@ -73,3 +73,26 @@ def test_dates_are_not_mixed_with_numbers():
 def test_refusals(x, y, message):
     with pytest.raises(InputError, match=message):
         functions.predictability(x, y)
+
+
+def test_new_columns_are_never_matched_by_position_against_their_names():
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame({"x2": rng.uniform(0, 1, 30), "x1": rng.uniform(10, 20, 30)})
+    fit = functions.fit_predictor(x, 5 * x["x2"] + x["x1"] + 0.01 * rng.standard_normal(30))
+    for new in [[0.5, 15]], {"X1": [15], "X2": 0.5}, pd.DataFrame([[0.5, 15]]):
+        assert fit.predict(new)[0] == pytest.approx([17.5], abs=0.1)
+    assert fit.predict({"x1": [12, 15], "x2": 0.5})[0] == pytest.approx([14.5, 17.5], abs=0.1)
+    with pytest.raises(InputError, match="differ in length"):
+        fit.predict({"x1": [12, 15], "x2": [0.1, 0.2, 0.3]})
+    with pytest.raises(InputError, match="lack the column 'x2'"):
+        fit.predict({"b": [15], "a": [0.5]})
+
+
+def test_new_categories_match_in_any_letter_case():
+    fit = functions.fit_predictor(["Low", "High"] * 15, [0, 10] * 15 + 0.1 * Y)
+    assert fit.predict(["low", "HIGH"])[0] == pytest.approx([0, 10], abs=0.2)
+
+
+def test_too_few_rows_names_the_emptiest_column():
+    with pytest.raises(InputError, match="dose is missing in 30"):
+        functions.fit_predictor({"day": DAYS, "dose": np.full(30, np.nan)}, Y)

@@ -43,10 +43,12 @@ class Column:
         return cls(name, kind, grain="s" if np.ptp(known) > 0.01 else "us"), values
 
     def encode(self, series: pd.Series) -> Array:
-        """New values. A category that the data did not hold gets the code −1."""
+        """New values. Categories match in any letter case, and an unseen one gets the code −1."""
         if self.kind == "categories":
             found = tables.levels(series)
-            codes = pd.Index(self.levels).get_indexer(found.categories)
+            places = {level.casefold(): place for place, level in enumerate(self.levels)}
+            places |= {level: place for place, level in enumerate(self.levels)}
+            codes = [places.get(new, places.get(new.casefold(), -1)) for new in found.categories]
             values = np.append(codes, np.nan)[found.codes]
         else:
             values, kind = _numbers_or_days(series, self.name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from inducta import tables
 from inducta.checks import Array
 from inducta.errors import InputError
 from inducta.functions.regression.columns import Column, holds_categories, named_columns
+from inducta.tables.columns import folded
 
 MIN_ROWS = 5
 MAX_INPUTS = 1000
@@ -63,19 +65,32 @@ class Observations:
     def encode(self, x: Any) -> Array:
         """New inputs, in any form that the data's own could take. Named ones are matched."""
         given = named_columns(x, "x")
-        lacking = [name for name in self.names if name not in given]
-        if not lacking:
-            given = {name: given[name] for name in self.names}
-        elif 0 < len(lacking) < len(self.names):
-            if all(name == f"x{i + 1}" for i, name in enumerate(given)):
-                raise InputError(f"x needs {len(self.names)} columns, as in the data.")
-            raise InputError(f"x lacks the column {lacking[0]!r}, which the data had.")
-        if len(given) != len(self.names):
+        columns = list(given.values())
+        if isinstance(x, Mapping) or hasattr(x, "columns"):
+            spelled = {folded(name): column for name, column in given.items()}
+            lacking = [name for name in self.names if folded(name) not in spelled]
+            if not lacking:
+                columns = [given.get(name, spelled[folded(name)]) for name in self.names]
+            elif len(lacking) < len(self.names) or not (_unnamed(self.names) or _unnamed(given)):
+                raise InputError(
+                    f"The new rows lack the column {lacking[0]!r}, which the data had. "
+                    f"Their columns are: {', '.join(given)}."
+                )
+        if len(columns) != len(self.names):
             raise InputError(
-                f"x needs {len(self.names)} column(s), as in the data, not {len(given)}."
+                f"x needs {len(self.names)} column(s), as in the data, not {len(columns)}."
             )
-        pairs = zip(self.columns, given.values(), strict=True)
-        return np.column_stack([column.encode(series) for column, series in pairs])
+        values = [own.encode(new) for own, new in zip(self.columns, columns, strict=True)]
+        if len({len(column) for column in values} - {1}) > 1:
+            raise InputError("The new columns differ in length. Give each one value, or all.")
+        return np.column_stack(np.broadcast_arrays(*values))
+
+
+def _unnamed(names: Iterable[str]) -> bool:
+    """Whether columns are only numbered, as those of an array are."""
+    names = list(names)
+    places = range(len(names))
+    return names in (["x"], [f"x{i + 1}" for i in places], [str(i) for i in places])
 
 
 def observe(x: Any, y: Any, group: Any = None, *, log: bool = False) -> Observations:
@@ -104,9 +119,11 @@ def observe(x: Any, y: Any, group: Any = None, *, log: bool = False) -> Observat
         complete &= labels[0] >= 0
     kept = np.flatnonzero(complete)
     if len(kept) < MIN_ROWS:
+        gaps = [*np.isnan(table).sum(axis=0), *((codes < 0).sum() for codes in labels)]
+        emptiest = [*inputs, response, *grouping][np.argmax(gaps)]
         raise InputError(
-            f"Too few rows: {len(kept)} of {len(complete)} have a value for both x and "
-            f"{response}, and at least {MIN_ROWS} must."
+            f"Too few rows: {len(kept)} of {len(complete)} are complete, and at least {MIN_ROWS} "
+            "must be." + (f" {emptiest} is missing in {max(gaps):,}." if max(gaps) else "")
         )
     steps = np.diff(table[kept, 0])
     ordered = columns[0].kind == "dates" or (steps > 0).all() or (steps < 0).all()
