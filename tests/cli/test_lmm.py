@@ -159,6 +159,8 @@ def test_a_total_is_left_out_and_a_missing_code_needs_its_flag(cli, tmp_path):
         (["--family", "binomial"], "In row 2, rating is"),
         (["--reference", "mid"], "then =, then a value"),
         (["--at", "n=1"], "needs --means"),
+        (["--anova", "--adjust", "holm"], "--adjust needs --means"),
+        (["--new-levels"], "needs --predict"),
         (["--means", "s"], "It has: n, kind"),
         (["--slope", "kind"], "no slope"),
     ],
@@ -167,3 +169,25 @@ def test_bad_flags(cli, file, flags, message):
     status, out, err = cli("lmm", file, "rating ~ n + kind + (1 | item)", *flags)
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_predictions_say_what_they_are(cli, file, tmp_path):
+    new = tmp_path / "new.csv"
+    arguments = "lmm", file, "rating ~ n + (1 | item)", "--predict", new
+    new.write_text("n,item\n0,unseen\n,unseen\n")
+    assert "new.csv: The fit has no level 'unseen'" in cli(*arguments).err
+    answer = cli(*arguments, "--new-levels", "--json").json()
+    assert answer["predictions"][0]["prediction"] == approx(answer["coefficients"][0]["estimate"])
+    assert "lacks a value has no prediction" in cli(*arguments, "--new-levels").out
+    new.write_text("n\n0\n")
+    for words in "Predictions of rating", "leave out the effects of item":
+        assert words in cli(*arguments).out
+
+
+def test_where_a_number_is_held_is_said(cli, tmp_path):
+    table().eval("age = n + 40").to_csv(path := tmp_path / "a.csv", index=False)
+    out = cli("lmm", path, "rating ~ kind * age + (1 | item)", "--anova", "--means", "age").out
+    for words in "kind is tested at age = 0", "held at its mean":
+        assert words in " ".join(out.split())
+    centred = "rating ~ kind * scale(age, scale=FALSE) + (1 | item)"
+    assert "tested at" not in cli("lmm", path, centred, "--anova").out

@@ -48,7 +48,9 @@ Means = Annotated[
 ]
 Slope = Annotated[str | None, _text("COL", "Slopes by this column, in place of means.")]
 At = Annotated[list[str] | None, _text("COL=A,B", "Take the means at these values.")]
-Adjust = Annotated[str, _text("NAME", "Correct the contrasts by tukey, holm or none.")]
+Adjust = Annotated[
+    str | None, _text("NAME", "Correct the contrasts by tukey (the default), holm or none.")
+]
 Intervals = Annotated[
     bool, _flag("--intervals", "95% intervals of the fixed effects and the variances.")
 ]
@@ -57,6 +59,9 @@ GroupEffects = Annotated[
 ]
 Predict = Annotated[
     Path | None, _text("FILE", "Predict these rows, with the groups that they name.")
+]
+NewLevels = Annotated[
+    bool, _flag("--new-levels", "With --predict: take a group that was not seen as average.")
 ]
 
 
@@ -75,10 +80,11 @@ def command(
     means: Means = None,
     slope: Slope = None,
     at: At = None,
-    adjust: Adjust = "tukey",
+    adjust: Adjust = None,
     intervals: Intervals = False,
     group_effects: GroupEffects = False,
     predict: Predict = None,
+    new_levels: NewLevels = False,
     plot: options.Plot = None,
     json: options.Json = False,
     **reading: Any,
@@ -96,8 +102,10 @@ def command(
     if family == "normal" and link not in (None, "identity"):
         raise InputError("--link needs --family binomial.")
     wants_means = means is not None or slope is not None
-    if at and not wants_means:
-        raise InputError("--at needs --means or --slope.")
+    if (at or adjust) and not wants_means:
+        raise InputError(f"{'--at' if at else '--adjust'} needs --means or --slope.")
+    if new_levels and predict is None:
+        raise InputError("--new-levels needs --predict.")
     coding = {"contrasts": _contrasts(contrasts), "reference": _pairs("--reference", reference)}
     values = {name: given.split(",") for name, given in _pairs("--at", at).items()}
     formulas = [formula] if compare is None else [formula, compare]
@@ -118,9 +126,9 @@ def command(
         if anova:
             more["anova"] = fit.anova()
         if wants_means:
-            more["means"] = fit.means(means or (), slope=slope, at=values, adjust=adjust)
+            more["means"] = fit.means(means or (), slope=slope, at=values, adjust=adjust or "tukey")
         if predict is not None:
-            more["predictions"] = _predictions(fit, predict, reading.get("decimal"))
+            more["predictions"] = _predictions(fit, predict, reading.get("decimal"), new_levels)
         if intervals:
             more |= {"intervals": fit.intervals(), "variance_intervals": fit.variance_intervals()}
         if group_effects:
@@ -171,7 +179,7 @@ def _keep_shared_rows(frame: pd.DataFrame, texts: list[str]) -> None:
         frame[find_column(frame, name)] = frame[find_column(frame, name)].where(complete)
 
 
-def _predictions(fit: MixedFit, file: Path, decimal: str | None) -> pd.DataFrame:
+def _predictions(fit: MixedFit, file: Path, decimal: str | None, new_levels: bool) -> pd.DataFrame:
     """The file's predictors and a prediction, which uses each grouping factor that it holds."""
     from inducta.stats.formula import read_formula
     from inducta.tables import find_column, has
@@ -183,23 +191,39 @@ def _predictions(fit: MixedFit, file: Path, decimal: str | None) -> pd.DataFrame
         for bar in formula.bars
         if all(has(rows, name) for node in bar.group for name in node.columns())
     ]
-    prediction = fit.predict(rows, groups=[name for name in fit.n_groups if name in named])
+    groups = [name for name in fit.n_groups if name in named]
+    try:
+        prediction = fit.predict(rows, groups=groups, new_levels=new_levels)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
     nodes = [*formula.groups(), *formula.predictors(), *formula.offsets]
     shown = {find_column(rows, name) for v in nodes for name in v.columns() if has(rows, name)}
-    return rows[[name for name in rows if name in shown]].assign(prediction=prediction)
+    table = rows[[name for name in rows if name in shown]].assign(prediction=prediction)
+    notes = []
+    if absent := [name for name in fit.n_groups if name not in groups]:
+        notes.append(f"These leave out the effects of {', '.join(absent)}, which the file lacks.")
+    if table["prediction"].isna().any():
+        notes.append("A row that lacks a value has no prediction.")
+    table.attrs["notes"] = notes
+    return table
 
 
 def _blocks(fit: MixedFit, more: dict[str, Any]) -> list[Block]:
     """What the flags add to the fit's own summary."""
+    from inducta.stats.formula import read_formula
+
+    response = read_formula(fit.formula).response
     titles = {
         "anova": "Type III tests",
         "intervals": "95% intervals of the fixed effects",
         "variance_intervals": "95% profile intervals of standard deviations and correlations",
-        "predictions": "Predictions",
+        "predictions": "Predictions of "
+        + ("the probability" if fit.family == "binomial" else str(response)),
     }
-    blocks: list[Block] = [
-        Table.from_frame(more[key], title=title) for key, title in titles.items() if key in more
-    ]
+    blocks: list[Block] = []
+    for key, title in titles.items():
+        if key in more:
+            blocks += [Table.from_frame(more[key], title=title), *more[key].attrs.get("notes", [])]
     for group, se in more.get("group_effects_se", {}).items():
         effects = fit.group_effects[group]
         header = [name for term in effects for name in (term, "se")]

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
+from inducta.display import show
 from inducta.stats.design import Design
 from inducta.stats.factors import Coding
 from inducta.stats.formula import Term
@@ -34,11 +35,29 @@ def anova(fit: MixedFit) -> pd.DataFrame:
     index = pd.Index([":".join(map(str, term)) for term in hypotheses], name="term")
     if fit.family != "normal":
         columns = {"chi_squared": chi_squared, "df": df, "p": chdtrc(df, chi_squared)}
-        return pd.DataFrame(columns, index)
-    each = np.split(fit._df(np.vstack(contrasts)), df.cumsum()[:-1]) if contrasts else []
-    f, denominator = chi_squared / df, np.array([_denominator(own) for own in each])
-    columns = {"F": f, "df": df, "denominator_df": denominator, "p": fdtrc(df, denominator, f)}
-    return pd.DataFrame(columns, index)
+    else:
+        each = np.split(fit._df(np.vstack(contrasts)), df.cumsum()[:-1]) if contrasts else []
+        f, denominator = chi_squared / df, np.array([_denominator(own) for own in each])
+        columns = {"F": f, "df": df, "denominator_df": denominator, "p": fdtrc(df, denominator, f)}
+    table = pd.DataFrame(columns, index)
+    table.attrs["notes"] = _tested_at_zero(fit._model.design)
+    return table
+
+
+def _tested_at_zero(design: Design) -> list[str]:
+    """A sentence for each number that is not centred, and interacts with a term that is tested."""
+    terms, notes = design.formula.fixed.terms, []
+    for node in dict.fromkeys(node for term in terms for node in term):
+        x = design.values[node]
+        if not isinstance(x, np.ndarray) or x.size != len(x) or abs(x.mean()) <= 0.1 * x.std():
+            continue
+        wider = [set(term) - {node} for term in terms if node in term]
+        if tested := [":".join(map(str, term)) for term in terms if term and set(term) in wider]:
+            notes.append(
+                f"{', '.join(tested)} {'is' if len(tested) == 1 else 'are'} tested at {node} = 0. "
+                f"For a test at its mean, {show(x.mean())}, write scale({node}, scale=FALSE)."
+            )
+    return notes
 
 
 def _wald(fit: MixedFit, rows: np.ndarray) -> float:

@@ -238,7 +238,8 @@ class MixedFit(Result, ABC):
 
         Returns:
             By term: `F`, `df`, Satterthwaite's `denominator_df` and `p`, as lmerTest gives them.
-            From `glmm`, Wald's `chi_squared`, `df` and `p`.
+            From `glmm`, Wald's `chi_squared`, `df` and `p`. Its `attrs["notes"]` names the terms
+            that are tested where a number that is not centred is 0.
 
         Example:
             >>> from inducta import stats

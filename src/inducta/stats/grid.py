@@ -183,6 +183,12 @@ class Grid:
             sentences.append(f"Averaged with equal weights over {', '.join(averaged)}.")
         if held:
             sentences.append(f"Taken at {', '.join(held)}.")
+        for name in names:
+            if name in self._sd and len(self.values[name]) == 1 and name not in self._chosen:
+                sentences.append(
+                    f"{name} is a number, so it is held at its mean. To compare values of it, give "
+                    f"them in at (--at {name}=A,B), or fit factor({name})."
+                )
         wanted = {*names, *([slope] if slope else [])}
         for term in design.formula.fixed.terms:
             columns = {name for node in term for name in node.columns()}

@@ -83,7 +83,7 @@ def _levels(
     if -1 in own and not new_levels:
         raise InputError(
             f"The fit has no level {found.levels[own.index(-1)]!r} of {grouping.name}. To predict "
-            "an average group there, give new_levels=True."
+            "an average group there, give new_levels=True, or --new-levels."
         )
     codes = np.full(len(named), -1)
     codes[named] = np.array(own, dtype=int)[found.codes]
