@@ -133,6 +133,8 @@ def test_dates_are_the_input_wherever_they_stand(cli, save, table):
         (["--x", "dose", "--y", "dose"], "both --x and --y"),
         (["--y", "effect", "--group", "EFFECT"], "is the --group"),
         (["--y", "effect", "--inputs", "normal(0,1)"], "density is for 1 input"),
+        (["--y", "effect", "--inputs", "unifrom"], "--inputs takes a file"),
+        (["--y", "effect", "--inputs", SUNSPOTS], "sunspots.csv: There is no column 'Dose'"),
         (["--x", "dose", "--target-error", -1], "above 0"),
     ],
 )
@@ -140,3 +142,31 @@ def test_refusals(cli, save, table, flags, message):
     outcome = cli("predictability", save(table), *flags)
     assert outcome.status == 2
     assert message in outcome.err
+
+
+@pytest.mark.parametrize("name", ["", "X", "...1"])
+def test_row_names_are_neither_an_input_nor_an_outcome(cli, save, table, name):
+    table = table[["Other", "Effect"]].sort_values("Effect")
+    table.insert(0, name, range(1, 41))
+    for flags in ["--y", "effect"], ["--x", "other"], []:
+        answer = cli("predictability", save(table), *flags, "--json").json()
+        assert (answer["x"], answer["y"]) == (["Other"], "Effect")
+        assert answer["score"] < 0.2
+
+
+def test_an_id_beside_dates_is_not_predicted(cli, save, table):
+    table = table[["Other"]].assign(id=range(40), day=pd.date_range("2021-03-01", periods=40))
+    assert cli("predictability", save(table), "--json").json()["y"] == "Other"
+
+
+def test_numbers_that_code_categories(cli, save, table, tmp_path):
+    codes = ["1.1", "1.10", "2", "3"] * 10
+    table = pd.DataFrame({"site": codes, "y": [0, 9, 2, 5] * 10 + 0.1 * table["Other"]})
+    flags = ["--y", "y", "--categories", "SITE", "--json"]
+    answer = cli("predictability", save(table), *flags).json()
+    assert answer["found"]["description"].startswith("a difference between the categories")
+    assert (answer["score"] > 0.99, answer["notes"]) == (True, [])
+    (tmp_path / "new.csv").write_text("site\n1.10\n3\n", encoding="utf-8")
+    answer = cli("predictability", save(table), *flags, "--inputs", tmp_path / "new.csv").json()
+    assert set(answer["next_inputs"]) <= {"1.10", "3"}
+    assert "--categories" in cli("predictability", save(table.assign(site=[1, 2, 3, 4] * 10))).out

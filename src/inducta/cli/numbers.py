@@ -1,7 +1,5 @@
 """`inducta numbers`: what to conclude from a few examples of a concept."""
 
-import atexit
-import gc
 import re
 import sys
 import warnings
@@ -126,7 +124,6 @@ def command(
 
     Example: inducta numbers 2 4 8 --target 12
     """
-    atexit.register(gc.freeze)  # Python's last sweep for garbage would be a sixth of the run.
     game = {"math_prior": math_prior, "max_number": max_number, "depth": depth}
     assumed = {"sampling": sampling, "replacement": replacement, "outlier_rate": outlier_rate}
     asked = {"examples": examples, "not": negatives, "target": target}

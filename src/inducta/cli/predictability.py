@@ -20,6 +20,7 @@ _ID = re.compile(
     r"participant|patient)([\W_]?(id|no|nr|num|number|names?)\.?)?|index|unnamed\W*\d+|#)"
     r"|.*[a-z](ID|Id)"
 )
+_FEW_CODES = 8
 
 
 @options.reads_tables
@@ -34,6 +35,10 @@ def command(
     y: Annotated[
         list[str] | None,
         typer.Option("--y", metavar="COL", help="The column to predict. Several are ranked."),
+    ] = None,
+    categories: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL", help="A column whose numbers code categories. Repeatable."),
     ] = None,
     group: Annotated[
         str | None,
@@ -78,14 +83,19 @@ def command(
     """
     from inducta import functions, tables
 
-    frame = tables.read_table(file, text=[group] if group else [], **reading)
+    text = [name for names in categories or [] for name in (names, *names.split(","))]
+    frame = tables.read_table(file, text=[group, *text] if group else text, **reading)
+    coded = _find(frame, categories)
+    for name in coded:
+        frame[name] = tables.levels(frame[name])
     groups = frame.pop(tables.find_column(frame, group)) if group else None
     if groups is not None and any(tables.has(groups.to_frame(), c) for c in (x or []) + (y or [])):
         raise InputError(f"{groups.name} is the --group, so it cannot be --x or --y as well.")
-    x_names, y_names, notes = _choose_columns(frame, _find(frame, x), _find(frame, y))
+    x_names, y_names, notes = _choose_columns(frame, _find(frame, x), _find(frame, y), coded)
+    notes += _possible_codes(frame, x_names)
     new_rows: Any = inputs
     if inputs and not re.fullmatch(r"(?i)\s*(uniform|normal|empirical)\s*([(:].*)?", inputs):
-        new_rows = _columns(tables.read_table(Path(inputs)), x_names, date_order)
+        new_rows = _read_new_rows(Path(inputs), frame[x_names], date_order, reading.get("decimal"))
 
     assess: Any = functions.predictability if len(y_names) == 1 else functions.rank_predictability
     slow = search or len(frame) * len(y_names) * len(x_names) > 1000
@@ -119,19 +129,72 @@ def _find(frame: pd.DataFrame, given: list[str] | None) -> list[str]:
     return list(dict.fromkeys(tables.find_column(frame, n) for names in lists for n in names))
 
 
+def _read_new_rows(
+    file: Path, data: pd.DataFrame, date_order: str | None, decimal: str | None
+) -> dict[str, Any]:
+    """The file's values of the data's inputs, with their categories as written."""
+    from inducta import tables
+    from inducta.functions.regression.columns import holds_categories
+
+    if not file.exists() and str(file) != "-":
+        raise InputError(
+            f'--inputs takes a file, "uniform", or a density such as "normal(0,1)", and {file} '
+            "is none of these."
+        )
+    text = [name for name in data if holds_categories(data[name])]
+    rows = tables.read_table(file, text=text, decimal=decimal)
+    try:
+        columns = _columns(rows, [name for name in data if name not in text], date_order)
+        return columns | {name: rows[tables.find_column(rows, name)] for name in text}
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def _possible_codes(frame: pd.DataFrame, x: list[str]) -> list[str]:
+    """A note on the inputs that are a few whole numbers, or an ID that repeats."""
+    from inducta.functions.regression.findings import listed
+
+    def may_be_codes(name: str) -> bool:
+        if frame[name].dtype.kind not in "iuf":
+            return False
+        values = frame[name].dropna().unique()
+        few = len(values) <= _FEW_CODES or _ID.fullmatch(name)
+        return bool(few and 3 <= len(values) <= len(frame) / 2 and not (values % 1).any())
+
+    if not (names := list(filter(may_be_codes, x))):
+        return []
+    return [
+        f"The numbers in {listed(names, 6)} are taken as quantities. If a column's numbers are "
+        "only codes, name it in --categories."
+    ]
+
+
+def _is_id(frame: pd.DataFrame, name: str) -> bool:
+    """Whether a column is named like an ID, or holds the row names that R and pandas write."""
+    from inducta.functions.regression.columns import holds_dates
+
+    if name != frame.columns[0] or _ID.fullmatch(name):
+        return bool(_ID.fullmatch(name))
+    if name == "X":  # What R calls them once it has read them back.
+        return frame[name].dtype.kind == "i" and bool((frame[name].diff().iloc[1:] == 1).all())
+    has_header = not all(re.fullmatch(r"column\d+", other) for other in frame)
+    return name in ("column1", "...1") and has_header and not holds_dates(frame[name])
+
+
 def _columns(frame: pd.DataFrame, names: list[str], date_order: str | None) -> dict[str, Any]:
     """These columns, with dates read in the given order."""
     from inducta import tables
     from inducta.functions.regression.columns import holds_dates
 
     columns = {name: frame[tables.find_column(frame, name)] for name in names}
-    for name in filter(lambda name: holds_dates(columns[name]), names):
-        columns[name] = tables.numbers_or_dates(frame, name, date_order=date_order)
+    for name, column in columns.items():
+        if column.dtype != "category" and holds_dates(column):
+            columns[name] = tables.numbers_or_dates(frame, name, date_order=date_order)
     return columns
 
 
 def _choose_columns(
-    frame: pd.DataFrame, x: list[str], y: list[str]
+    frame: pd.DataFrame, x: list[str], y: list[str], coded: list[str]
 ) -> tuple[list[str], list[str], list[str]]:
     """Fill in what was not named, where the table leaves one reading, and say what was assumed.
 
@@ -150,13 +213,17 @@ def _choose_columns(
         return x, y, ["The file has one column, so the input is each row's number."]
     free = [name for name in frame if name not in x + y]
     if y:
-        return _other_columns(frame, free, y)
+        return _other_columns(frame, free, y, coded)
+    free = [name for name in free if name not in coded]
     dates = [name for name in free if holds_dates(frame[name])]
     numeric = [name for name in free if name not in dates]
     if len(frame.columns) > 2:
         numeric = [name for name in numeric if tables.mostly_numbers(frame, name)]
+    measured = [name for name in numeric if not _is_id(frame, name)]
+    if len(measured) >= (1 if x or dates else 2):
+        numeric = measured
     if x and numeric:
-        return x, [name for name in numeric if not _ID.fullmatch(name)] or numeric, []
+        return x, numeric, []
     if not x and ((len(dates) == 1 and numeric) or (not dates and len(numeric) == 2)):
         x, kind = (dates, "dates") if dates else ([numeric.pop(0)], "numbers")
         note = f"The input is taken to be {x[0]}, the first column of {kind}."
@@ -168,14 +235,17 @@ def _choose_columns(
 
 
 def _other_columns(
-    frame: pd.DataFrame, free: list[str], y: list[str]
+    frame: pd.DataFrame, free: list[str], y: list[str], coded: list[str]
 ) -> tuple[list[str], list[str], list[str]]:
     """The columns that can serve as inputs, and a note on those that cannot."""
     from inducta.functions.regression.columns import holds_categories
 
     def fault(column: pd.Series) -> str | None:
         distinct, present = column.nunique(), column.count()
-        if _ID.fullmatch(str(column.name)):
+        name = str(column.name)
+        if name in coded:
+            return None
+        if _ID.fullmatch(name) or (len(free) > 1 and _is_id(frame, name)):
             repeats = 3 <= distinct <= present / 2
             return (
                 "an ID that repeats: to score new ones, give it as --group" if repeats else "an ID"

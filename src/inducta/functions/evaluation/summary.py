@@ -54,10 +54,11 @@ def _meaning(r: Predictability) -> str:
     rows = f"these {r.n:,} rows"
     if len(r.predictor.data) < r.n:
         rows = f"a random {len(r.predictor.data):,} of {rows}"
+    units = "groups" if r.groups else "rows"
     kind = ", of the predicted probability" if r.predictor.data.outcome == "yes/no" else ""
     return (
         f"That is the share of the variance that {rows} predict in {r.inputs}, judged on held-out "
-        f"rows. Expect an error of {number(r.error)} (root mean square{kind})."
+        f"{units}. Expect an error of {number(r.error)} (root mean square{kind})."
     )
 
 
@@ -65,7 +66,8 @@ def _comparisons(r: Predictability) -> list[str]:
     notes = []
     if r.straight_line and r.order and any(not c.levels for c in r.predictor.data.columns):
         score = r.straight_line.score
-        notes.append(f"A straight line scores {share(score) if score > -1 else 'far below 0'}.")
+        shown = share(score) if score > -1 else "far below 0"
+        notes.append(f"A straight line through the raw values scores {shown}.")
     if log := r.on_logarithms:
         notes.append(
             f"A few large values of {r.y} rule the score; on logarithms it is "
@@ -240,7 +242,7 @@ def ranking(results: list[Predictability]) -> list[Block]:
     ]
     shared = [note for note in results[0].left_out if all(note in r.left_out for r in results)]
     for r in results:
-        notes = [str(r.found), *_comparisons(r), *_outliers(r), *_target(r)]
+        notes = [f"{r.found.description}.", *_comparisons(r), *_outliers(r), *_target(r)]
         notes += [str(r.structure)] if r.structure else []
         notes += [f"The score is for {r.inputs}."] if r.inputs != results[0].inputs else []
         notes += [str(note) for note in r.left_out if note not in shared]

@@ -66,7 +66,7 @@ class Findings(Result):
         errors = np.abs(predictor.standard_errors)
         heavy = bool(noisy and np.mean(errors > 4 * np.median(errors) / 0.6745) > 0.012)
 
-        text = _shape(form, len(data.columns), bool(data.columns[0].levels), numeric)
+        text = _shape(form, len(data.columns), all(c.levels for c in data.columns), numeric)
         logged = [*([data.response] if log_y else []), *log_x]
         if logged:
             text += f", on the logarithm{'s' if len(logged) > 1 else ''} of {listed(logged)}"
@@ -139,6 +139,8 @@ def _shape(form: str, inputs: int, categories: bool, numeric: bool) -> str:
         return "no sign that the inputs matter" if inputs > 1 else "no sign that the input matters"
     if inputs == 1 and categories:
         return "a difference between the categories"
+    if categories and form != "full":
+        return "differences between categories that add up"
     if inputs == 1:
         return "a curve" if form != "straight" else "a straight line" if numeric else "a trend"
     return {
