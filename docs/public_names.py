@@ -11,6 +11,7 @@ def on_page_markdown(markdown: str, **_: object) -> str:
         short = match[1].removeprefix("inducta.")
         entries = (
             f"::: {match[1]}.{name}\n    options:\n      toc_label: {short}.{name}"
+            + ("\n      inherited_members: true" if name == "MixedFit" else "")
             for name in names
         )
         return "\n\n".join([f"## {match[1]}", module.__doc__ or "", *entries])
