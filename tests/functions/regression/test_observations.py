@@ -96,3 +96,11 @@ def test_new_categories_match_in_any_letter_case():
 def test_too_few_rows_names_the_emptiest_column():
     with pytest.raises(InputError, match="dose is missing in 30"):
         functions.fit_predictor({"day": DAYS, "dose": np.full(30, np.nan)}, Y)
+
+
+def test_categories_that_differ_only_in_case_need_the_category_dtype():
+    x, y = pd.Series(["AA", "Aa"] * 15), [0, 10] * 15 + 0.1 * Y
+    with pytest.raises(InputError, match="both 'Aa' and 'AA'"):
+        functions.fit_predictor(x, y)
+    fit = functions.fit_predictor(x.astype("category"), y)
+    assert fit.predict(["AA", "Aa"])[0] == pytest.approx([0, 10], abs=0.2)

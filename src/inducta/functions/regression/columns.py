@@ -34,6 +34,8 @@ class Column:
         """The column and its values, NaN where one is missing."""
         if holds_categories(series):
             found = tables.levels(series)
+            if series.dtype != "category":
+                _refuse_twins(found.categories, name)
             values = np.where(found.codes < 0, np.nan, found.codes)
             return cls(name, "categories", tuple(found.categories)), values
         values, kind = _numbers_or_days(series, name)
@@ -85,6 +87,17 @@ class Column:
         word = self.name.lower().removesuffix("s")
         unit = f"{word}s" if word in _TIME_WORDS else f"units of {self.name}"
         return f"{three_digits(length)} {unit}"
+
+
+def _refuse_twins(levels: pd.Index, name: str) -> None:
+    """Labels that differ only in letter case may be a slip, or two things such as AA and Aa."""
+    first: dict[str, str] = {}
+    for level in levels:
+        if first.setdefault(level.casefold(), level) != level:
+            raise InputError(
+                f"{name} holds both {first[level.casefold()]!r} and {level!r}. Spell them alike "
+                "or, to keep them apart, name it in --categories or give it the category dtype."
+            )
 
 
 def three_digits(value: float) -> str:
