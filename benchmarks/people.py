@@ -35,9 +35,9 @@ def contests() -> Iterator[Contest]:
 
     folds = partial(behavior.cross_validate_numbers, *_numbers(255), workers=1)
     yield Contest(
-        "Five folds of the number model and its rivals, 255 example sets",
+        "Five folds of the number model and its seven rivals, 255 example sets",
         best_time(folds),
-        note="One core. The aim is 10 s.",
+        note="One core.",
     )
 
     points, trials = _choices(200)

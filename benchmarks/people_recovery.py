@@ -13,7 +13,7 @@ def main() -> None:
     for name, settings in DESIGNS.items():
         design = study.make_design("numbers", seed=0, **settings)
         trials = workflows.simulate(design, participants=50).data.trials
-        found = modeling.recover(hybrid, trials[["participant", "set", "target"]], repeats=3)
+        found = modeling.recover(hybrid, trials[["participant", "set", "target"]], repeats=2)
         print(f"{name}; {found.untrusted} fits not trusted", found.parameters.round(2), sep="\n")
 
 

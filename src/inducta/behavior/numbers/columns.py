@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,9 @@ OWN = "concepts"
 """The name of the model in a study's concept file, and of its column."""
 
 
-def parse_set(cell: Any, top: int = LARGEST) -> tuple[int, ...]:
-    """The numbers in a list, or in a text such as `16,8`, `[16 8]` or `16_ 8`."""
-    text = " ".join(map(str, cell)) if pd.api.types.is_list_like(cell) else str(cell)
+@lru_cache(maxsize=10_000)
+def _parse_set(text: str, top: int) -> tuple[int, ...]:
+    """The numbers in a text such as `16,8`, `[16 8]` or `16_ 8`. Every fold asks again."""
     if not (found := concepts.parse_examples(text.replace("_", " "), max_number=top)):
         raise InputError("A model of people's answers needs at least one example, such as 16.")
     return found
@@ -34,8 +35,9 @@ def distinct_sets(column: pd.Series, top: int) -> tuple[np.ndarray, list[tuple[i
     row, spellings = pd.factorize(column)
     sets = []
     for place, spelling in enumerate(spellings):
+        text = " ".join(map(str, spelling)) if isinstance(spelling, tuple) else str(spelling)
         try:
-            sets.append(parse_set(spelling, top))
+            sets.append(_parse_set(text, top))
         except InputError as error:
             tables.refuse(column, row == place, str(error))
     return row, sets

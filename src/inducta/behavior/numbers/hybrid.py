@@ -31,7 +31,7 @@ PARAMETERS: dict[str, Any] = {
     "factors": modeling.Real(typical=0.7, spread=0.4),
     "caution": modeling.Real(typical=0.4, spread=0.3),
 }
-"""Typical values are the pooled fit to Bigelow and Piantadosi (2016). Spreads are conventions."""
+"""Typical values are fitted to Bigelow and Piantadosi (2016), pooled. Spreads are conventions."""
 
 _MOST_EXAMPLES = 20
 """Further examples do not strengthen the size principle, whose weights would underflow."""
