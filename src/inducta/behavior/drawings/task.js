@@ -77,8 +77,7 @@ export function trial({ stimulus, instruction, view }, respond) {
     const step = Math.round((last * (x - at[0])) / (at[last] - at[0]));
     const isStroke = event.type === "pointermove";
     // A stroke that runs on past the band must not drag the curve's end with it.
-    const end = within(step, 0, last);
-    if (isStroke && Math.abs(step - end) > 1 && pen.step === end && step > last) return;
+    if (isStroke && step > last + 1 && pen.step === last) return;
     figure.classList.remove("typing");
     move(step, y, isStroke);
   });

@@ -19,6 +19,7 @@ _MOST_POINTS = 10
 _SMOOTH = "matern(order=2, length_scale=2)"
 _TREND = "linear(variance=0.01, center=5)"
 _CYCLE = "periodic(period=2.5, length_scale=1.5, variance=0.5)"
+_FAMILIES = {_SMOOTH: "smooth", _TREND: "trend", _CYCLE: "cycle", f"{_TREND} + {_CYCLE}": "both"}
 
 
 @cache
@@ -35,6 +36,7 @@ class Drawing(CurveTask):
     columns: ClassVar = {
         "item": "A name for the plot, the same for all who saw it",
         **{key: text for key, text in FACTORS.items() if key != "s"},
+        "family": "A short name for the kernel: smooth, trend, cycle, both, or its number",
         "region": "Whether the curve was drawn inside or outside the points",
     }
     point_columns: ClassVar = {
@@ -47,7 +49,7 @@ class Drawing(CurveTask):
 
     trials: int = Field(16, ge=1, le=200, description="Trials for each participant.")
     kernel: Levels[KernelText] = Field(
-        [_SMOOTH, _TREND, _CYCLE, f"{_TREND} + {_CYCLE}"],
+        list(_FAMILIES),
         description="The kernels that functions come from: here smooth, trend, cycle and both.",
     )
     noise_variance: Levels[Annotated[float, Field(ge=0, le=1e12)]] = Field(
@@ -100,11 +102,12 @@ class Drawing(CurveTask):
             at = np.linspace(x[-1], self.x_axis()[1], STEPS + 1)[1:]
         f, y = self.draw_outputs(factors, np.append(x, at), rng)
         stimulus = {"x": x.tolist(), "y": y[: len(x)].tolist(), "at": at.tolist()}
-        del factors["s"]
+        kernel, hidden = factors["kernel"], {k: factors[k] for k in ("n", "noise", "inputs")}
+        hidden["family"] = _FAMILIES.get(kernel, f"kernel {self.kernel.index(kernel) + 1}")
         rounded = json.dumps(np.concatenate(list(stimulus.values())).round(4).tolist())
         item = f"plot-{hashlib.sha256(rounded.encode()).hexdigest()[:8]}"
-        answer = {"item": item, "truth": f[len(x) :].tolist()}
-        return Trial(stimulus, factors | {"region": region}, answer)
+        answer = {"item": item, "kernel": kernel, "truth": f[len(x) :].tolist()}
+        return Trial(stimulus, hidden | {"region": region}, answer)
 
     def draw_check(self, previous: Trial, rng: np.random.Generator) -> Trial:
         end, sign = pick([("top", 1), ("bottom", -1)], rng)
@@ -127,7 +130,7 @@ class Drawing(CurveTask):
         return {"curve": trial.answer["truth"]}
 
     def row(self, trial: Trial, response: Mapping[str, Any]) -> dict[str, Any]:
-        return {"item": trial.answer["item"], **trial.hidden}
+        return {"item": trial.answer["item"], "kernel": trial.answer["kernel"], **trial.hidden}
 
     def points(self, trial: Trial) -> dict[str, list[Any]]:
         x, y = trial.stimulus["x"], trial.stimulus["y"]
