@@ -99,7 +99,7 @@ class NumberAnswers(Result):
             gains = np.maximum(weights, 0) * (features[:, i] - features.mean(axis=1))
             return names[gains.argmax()] if gains.max() >= _WORTH_NAMING else None
 
-        concepts = space.names, state.votes[0], space.members
+        concepts = space.names, state.support[0], space.members
         likeness = groups()["similarity"].columns, state.weights[0], state.design.similarities[0]
         return [
             Reason(i + 1, state.p.item(i), strongest(*concepts, i), strongest(*likeness, i))

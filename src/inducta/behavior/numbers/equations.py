@@ -20,10 +20,10 @@ import numpy as np
 from inducta.behavior.numbers.hypotheses import (
     MAX_NUMBER,
     NO_RULE,
-    amount,
     cues,
     hypotheses,
     indicator,
+    log_count,
 )
 from inducta.behavior.numbers.similarity import similarities
 
@@ -35,7 +35,7 @@ class Design(NamedTuple):
 
     cues: np.ndarray  # sets × cues × hypotheses
     similarities: np.ndarray  # sets × features × numbers
-    amount: np.ndarray  # sets × 1
+    log_count: np.ndarray  # sets × 1
 
     @classmethod
     def of(cls, sets: list[tuple[int, ...]]) -> Design:
@@ -48,11 +48,7 @@ class Design(NamedTuple):
             return stacked
 
         features = stack(similarities(shown), MAX_NUMBER)
-        return cls(stack(cues(shown), len(hypotheses().names)), features, amount(shown))
-
-    def single_precision(self) -> Design:
-        """A copy for fitting, whose time goes on reading these tables."""
-        return Design(*(array.astype(np.float32) for array in self))
+        return cls(stack(cues(shown), len(hypotheses().names)), features, log_count(shown))
 
 
 class Group(NamedTuple):
@@ -115,31 +111,26 @@ def softmax(score: np.ndarray) -> np.ndarray:
     return weight
 
 
-def _product(small: np.ndarray, table: np.ndarray) -> np.ndarray:
-    """A matrix product in the precision of a `Design`'s table, which is then never copied."""
-    return small.astype(table.dtype, copy=False) @ table
-
-
 class Evaluation:
     """The model at one parameter vector: `p` is P(yes), as (sets × numbers).
 
-    z is the sum of the `votes` of the hypotheses that hold x, and of its similarities × `weights`.
+    z is the sum of the `support` of the hypotheses that hold x, and its similarities × `weights`.
     """
 
     def __init__(self, vector: np.ndarray, design: Design) -> None:
         θ, space = unflatten(vector), hypotheses()
         self.design = design
         log_prior = (θ["prior"] - np.log(np.bincount(space.family)))[:, space.family]
-        self.posterior = softmax(_product(θ["cue"], design.cues) + log_prior)
-        self.say = np.exp(θ["say"][:, 0] + θ["say"][:, 1] * design.amount)
+        self.posterior = softmax(θ["cue"] @ design.cues + log_prior)
+        self.say = np.exp(θ["say"][:, 0] + θ["say"][:, 1] * design.log_count)
         self._confidence = np.exp(θ["confidence"][0])[space.family]
-        self.votes = (self.say[:, None] @ self.posterior)[:, 0] * self._confidence
+        self.support = (self.say[:, None] @ self.posterior)[:, 0] * self._confidence
 
-        lone, doubt = design.amount[:, 0] < 0, self.posterior[:, 0, NO_RULE]
-        self._parts = np.stack([np.ones_like(doubt), lone, doubt], axis=1)
-        self._when_in_doubt = θ["similarity"][2]
+        lone, p_no_rule = design.log_count[:, 0] < 0, self.posterior[:, 0, NO_RULE]
+        self._parts = np.stack([np.ones_like(p_no_rule), lone, p_no_rule], axis=1)
+        self._no_rule_weights = θ["similarity"][2]
         self.weights = self._parts @ θ["similarity"]
-        z = self.votes @ space.members + _product(self.weights[:, None], design.similarities)[:, 0]
+        z = self.support @ space.members + (self.weights[:, None] @ design.similarities)[:, 0]
 
         self._logistic = (1 + np.tanh(z / 2)) / 2
         self._floor, self._lapse, self._span = softmax(np.append(θ["response"], 0))
@@ -149,12 +140,12 @@ class Evaluation:
         """The gradient of Σ dp · p with respect to the parameter vector."""
         space, design = hypotheses(), self.design
         dz = dp * self._span * self._logistic * (1 - self._logistic)
-        dweights = _product(dz[:, None], design.similarities.mT)[:, 0]
-        dvotes = dz @ space.members.T
+        dweights = (design.similarities @ dz.reshape(-1, MAX_NUMBER, 1))[..., 0]
+        dsupport = dz @ space.members.T
 
-        dposterior = self.say[..., None] * (dvotes * self._confidence)[:, None]
+        dposterior = self.say[..., None] * (dsupport * self._confidence)[:, None]
         dlog_say = np.vecdot(dposterior, self.posterior)
-        dposterior[:, 0, NO_RULE] += dweights @ self._when_in_doubt
+        dposterior[:, 0, NO_RULE] += dweights @ self._no_rule_weights
         dposterior -= np.vecdot(dposterior, self.posterior)[..., None]
         dscore = dposterior * self.posterior
 
@@ -162,9 +153,9 @@ class Evaluation:
         return flatten(
             {
                 "prior": np.array([np.bincount(space.family, row) for row in dscore.sum(axis=0)]),
-                "cue": _product(dscore, design.cues.mT).sum(axis=0, dtype=float),
-                "say": np.stack([dlog_say.sum(axis=0), design.amount[:, 0] @ dlog_say], axis=1),
-                "confidence": np.bincount(space.family, (dvotes * self.votes).sum(axis=0)),
+                "cue": (dscore @ design.cues.transpose(0, 2, 1)).sum(axis=0),
+                "say": np.stack([dlog_say.sum(axis=0), design.log_count[:, 0] @ dlog_say], axis=1),
+                "confidence": np.bincount(space.family, (dsupport * self.support).sum(axis=0)),
                 "similarity": self._parts.T @ dweights,
                 "response": np.array(
                     [self._floor * (dp.sum() - through_p), -self._lapse * through_p]

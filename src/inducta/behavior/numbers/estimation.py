@@ -22,7 +22,7 @@ def estimate(design: Design, yes: np.ndarray, total: np.ndarray) -> np.ndarray:
     """
     mean = flatten({name: group.mean for name, group in groups().items()})
     sd = flatten({name: group.sd for name, group in groups().items()})
-    no, design = total - yes, design.single_precision()
+    no = total - yes
 
     def loss(step: np.ndarray, start: np.ndarray, scale: np.ndarray, weight: float) -> tuple:
         vector = start + scale * step

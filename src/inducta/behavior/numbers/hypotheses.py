@@ -88,14 +88,14 @@ def indicator(sets: Sequence[Sequence[int]]) -> np.ndarray:
     return shown
 
 
-def amount(shown: np.ndarray) -> np.ndarray:
+def log_count(shown: np.ndarray) -> np.ndarray:
     """log₂(n/2) for n examples, as a column. It stays level past four examples."""
     return np.log2(np.minimum(shown.sum(axis=1, keepdims=True), 4) / 2)
 
 
 @cache
 def _cue_tables() -> tuple[np.ndarray, ...]:
-    """Each hypothesis's narrowness, and (numbers × hypotheses) tables of what a number suggests."""
+    """Each hypothesis's ln(100/|h|), and (numbers × hypotheses) tables of what numbers suggest."""
     space = hypotheses()
     members = space.members.T
     rank = members.cumsum(axis=0) * members
@@ -104,8 +104,13 @@ def _cue_tables() -> tuple[np.ndarray, ...]:
         return members * [name.startswith(starts) for name in space.names]
 
     multiples, digits = named("multiples"), named("ends", "starts", "contains", "digits")
-    narrowness = -np.log(members.mean(axis=0))
-    return narrowness, multiples * (rank == 1), multiples * (rank <= 12), digits * (X < 10)[:, None]
+    neg_log_size = -np.log(members.mean(axis=0))
+    return (
+        neg_log_size,
+        multiples * (rank == 1),
+        multiples * (rank <= 12),
+        digits * (X < 10)[:, None],
+    )
 
 
 def cues(shown: np.ndarray) -> dict[str, np.ndarray]:
@@ -115,15 +120,15 @@ def cues(shown: np.ndarray) -> dict[str, np.ndarray]:
     weak sampling 0. The `small concept` terms let the preference for small concepts grow otherwise
     than in proportion to the examples. `outlier` counts the examples that h leaves out.
     """
-    narrowness, factor, times_table, lone_digit = _cue_tables()
-    n, more = shown.sum(axis=1, keepdims=True), amount(shown)
+    neg_log_size, factor, times_table, lone_digit = _cue_tables()
+    n, more = shown.sum(axis=1, keepdims=True), log_count(shown)
     held = shown @ hypotheses().members.T
     return {
-        "size principle": held * narrowness,
+        "size principle": held * neg_log_size,
         "outlier": held - n,
-        "small concept": np.broadcast_to(narrowness, held.shape),
-        "small concept, more examples": more * narrowness,
-        "no rule, more examples": more * (narrowness == 0),
+        "small concept": np.broadcast_to(neg_log_size, held.shape),
+        "small concept, more examples": more * neg_log_size,
+        "no rule, more examples": more * (neg_log_size == 0),
         "multiples, the factor is shown": shown @ factor,
         "multiples, within the times table": shown @ times_table / n,
         "digit rule, a one-digit example": shown @ lone_digit > 0,

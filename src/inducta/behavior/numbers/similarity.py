@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from inducta.behavior.numbers.hypotheses import DIGITS, MAX_NUMBER, X, amount
+from inducta.behavior.numbers.hypotheses import DIGITS, MAX_NUMBER, X, log_count
 from inducta.concepts import rules
 
 _PRIME = rules.primes(X)
@@ -80,6 +80,6 @@ def similarities(shown: np.ndarray) -> dict[str, np.ndarray]:
         "set: spread": (high - low) / 50,
         "set: variety of digits": np.maximum(variety, -3) / 2,
         "set: share of primes": (share @ _PRIME)[:, None],
-        "set: more examples": amount(shown),
+        "set: more examples": log_count(shown),
         "baseline": np.ones((1, 1)),
     }
