@@ -17,6 +17,7 @@ from inducta.study.schedule import Schedule
 from inducta.study.settings import stored_design
 from inducta.study.task import Task
 
+MANIFEST = "export.json"
 TABLES = ("participants", "trials", "points", "checks", "questionnaires")
 COLUMNS = {
     "participant": "The participant's pseudonym",

@@ -12,7 +12,7 @@ from inducta import tables
 from inducta.display import Block, Result
 from inducta.errors import InputError, choose
 from inducta.files import write_text
-from inducta.study.data import TABLES, StudyData, tabulate, typed
+from inducta.study.data import MANIFEST, TABLES, StudyData, tabulate, typed
 from inducta.study.folders import dated, new_folder, require_new
 from inducta.study.jspsych.stimuli import not_carried, write_stimuli
 from inducta.study.prolific.payments import payment_table
@@ -20,7 +20,6 @@ from inducta.study.settings import FILE, load_study
 from inducta.study.store.reading import read_snapshot
 
 FORMATS = ("csv", "psych-ds", "xlsx", "jspsych")
-MANIFEST = "export.json"
 VERSION = 1
 
 _KEY_NOTE = "Put only stimuli.json and plugin/ on a web server. The key holds the answers."

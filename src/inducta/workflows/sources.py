@@ -12,7 +12,7 @@ from inducta.behavior.trials import from_tables
 from inducta.errors import InputError
 from inducta.modeling.data import is_simulated
 from inducta.study import StudyData, Task
-from inducta.study.exports import MANIFEST
+from inducta.study.data import MANIFEST
 from inducta.study.settings import FILE
 
 
