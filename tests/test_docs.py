@@ -71,3 +71,22 @@ def test_tutorial(page, folder):
     environment = {**os.environ, "MARIMO_SERVER_SKIP_UPDATE_CHECK": "1"}
     done = subprocess.run(command, capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_dots_task_with_its_model_gets_every_command(folder, cli):
+    reference, guide = (
+        (ROOT / "docs" / name).read_text(encoding="utf-8")
+        for name in ("study-reference.md", "paradigms.md")
+    )
+
+    def blocks(page, language):
+        return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page)
+
+    (task,) = [code for code in blocks(reference, "python") if "class Dots" in code]
+    Path("dots.py").write_text("\n".join([task, *blocks(guide, "python")]), encoding="utf-8")
+    Path("dots.js").write_text(blocks(reference, "js")[0], encoding="utf-8")
+    run_commands(blocks(guide, "console")[0].replace("5,10", "5 --simulations 5"), cli)
+    shutil.move("my-study/simulated/counting", "elsewhere")
+    found = cli("study", "analyze", "elsewhere", "--task", "dots.py", "--json").json()
+    gain = found["results"]["models"]["fits"]["counting"]["population"][0]
+    assert gain["lower"] < 0.9 < gain["upper"]

@@ -43,6 +43,8 @@ def load(
             "that is for another tool's table."
         )
     else:
+        if layout.task and layout.task.endswith(".py"):
+            source = replace(source, _origin=Path(layout.task).parent)
         data = sources.from_study(source)
     if "participant" not in data.trials:
         return data, origin
