@@ -26,6 +26,12 @@ def _drawings(people: int) -> list[Any]:
     return list(drawings(people))
 
 
+def _forecasts(people: int) -> list[Any]:
+    from benchmarks.people_simulated import forecasts
+
+    return list(forecasts(people))
+
+
 def contests() -> Iterator[Contest]:
     import numpy as np
     from sklearn.gaussian_process import GaussianProcessRegressor
@@ -94,4 +100,5 @@ SCALING = [
     Scaling("inducta fit choices", *_PEOPLE, partial(_command, "choices", _choices)),
     Scaling("behavior.fit_drawings", *_PEOPLE, partial(_call, "fit_drawings", _drawings)),
     Scaling("inducta fit drawings", *_PEOPLE, partial(_command, "drawings", _drawings)),
+    Scaling("inducta fit drawings, outside", *_PEOPLE, partial(_command, "drawings", _forecasts)),
 ]
