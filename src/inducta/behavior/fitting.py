@@ -108,7 +108,9 @@ class ModelFit(Findings):
         return [b for i, b in enumerate(blocks) if not (isinstance(b, str) and b in blocks[:i])]
 
     def plot(self) -> Figure:
-        return next(iter((self.fits or self.comparisons).values())).plot()
+        if self.fits:
+            return next(iter(self.fits.values())).plot()
+        return next(iter(self.comparisons.values())).plot()
 
     def sections(self) -> list[Section]:
         return comparison_sections(self.comparisons) + fit_sections(self.fits)

@@ -13,8 +13,10 @@ from inducta.cli.output import print_blocks, print_json, progress
 
 _HELP = """{title}: fit the models, and score each on held-out data.
 
-The table needs the columns {required}.{optional} If yours have other names, give them as in
+--out writes a report with all its tables. The data need the columns {required}.{optional} If yours have other names, give them as in
 --participant subject_id. In place of a table, give the folder of a study or of its export.
+
+Example: inducta fit {name} {files} --by participant
 """
 
 
@@ -41,9 +43,7 @@ def _fit(
     scale: table_options.Scale = None,
     exclude_flagged: options.ExcludeFlagged = False,
     include_unfinished: options.IncludeUnfinished = False,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write a report with all its tables here.")
-    ] = None,
+    out: options.Out = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -128,6 +128,8 @@ def _find(name: str) -> Any:
     columns = paradigm.table_columns()
     optional = ", ".join(key for key, column in columns.items() if not column.required)
     command.__doc__ = _HELP.format(
+        name=name,
+        files=" ".join(f"{file}.csv" for file in files),
         title=paradigm.title,
         required=", ".join(key for key, column in columns.items() if column.required),
         optional=f" It may have {optional}." if optional else "",

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.people_simulated import choices
-from inducta import InputError, behavior
+from inducta import InputError, behavior, modeling
+from inducta.behavior.choices import columns
 
 POINTS, TRIALS = choices(300, stimuli=150)
 FEW = TRIALS[:800]
@@ -52,6 +53,12 @@ def test_a_participant_is_scored_by_a_fit_to_the_others_in_their_condition():
 def test_bad_trials_are_refused_with_the_cause(change, cause):
     with pytest.raises(InputError, match=cause):
         behavior.fit_choices(POINTS, FEW.assign(**change))
+
+
+@pytest.mark.parametrize("name", behavior.models("choices"))
+def test_each_model_passes_the_checks(name):
+    trials = columns.complete(columns.join(POINTS, FEW), None)[0]
+    assert modeling.check_model(behavior.models("choices")[name], trials)
 
 
 def test_points_in_pixels_or_with_a_gap_are_refused():
