@@ -86,7 +86,8 @@ def race(topic: str) -> list[dict]:
     """Inducta runs as installed. A peer gets the better of that and of one thread."""
     with worker("contests", topic) as job:
         contests = reply(job)["contests"]
-    if any(contest["peers"] for contest in contests):
+    once = getattr(import_module(f"benchmarks.{topic}"), "ONE_PASS", False)
+    if any(contest["peers"] for contest in contests) and not once:
         with worker("contests", topic, **ONE_THREAD) as job:
             for contest, again in zip(contests, reply(job)["contests"], strict=True):
                 peers = contest["peers"]

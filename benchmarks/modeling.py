@@ -15,6 +15,9 @@ from pathlib import Path
 
 from benchmarks.harness import Call, Contest, Scaling, best_time
 
+ONE_PASS = True
+"""The peers do no large linear algebra, so a second run on one thread gains nothing."""
+
 
 def _peer(peer: str, name: str, arrays: dict) -> dict:
     import numpy as np

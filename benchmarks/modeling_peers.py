@@ -120,7 +120,7 @@ def cpm(name, data):
 
 def adopy(name, data):
     """One update and one choice of its logistic model, on the given grid, for each trial."""
-    int, float = int, float  # ADOpy 0.4.1 uses names that NumPy has dropped.
+    vars(np).update(int=int, float=float)  # ADOpy 0.4.1 uses names that NumPy has dropped.
     from adopy.tasks.psi import EnginePsi, ModelLogistic
 
     grid = {key: data[key] for key in ("threshold", "slope", "lapse_rate")} | {"guess_rate": [0.5]}

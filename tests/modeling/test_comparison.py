@@ -128,6 +128,41 @@ def test_a_model_from_a_file_gives_the_same_scores_on_workers_and_a_cluster(tmp_
         pd.testing.assert_frame_equal(scores(scheduler=cluster.scheduler_address), here)
 
 
+@pytest.mark.parametrize("by", ["participant", None])
+def test_recovery_follows_conditions_on_any_number_of_workers(by):
+    trials = design(8, 40).assign(group=lambda table: np.where(table.index % 2, "b", "a"))
+    settings = {"values": {"level": {"a": 0, "b": 3}}, "condition": "group", "by": by, "repeats": 2}
+    here, apart = (modeling.recover(level, trials, workers=n, **settings) for n in (1, 2))
+    pd.testing.assert_frame_equal(here.estimates, apart.estimates)
+    means = here.estimates.groupby("condition")["estimate"].mean()
+    assert means["b"] - means["a"] == pytest.approx(3, abs=0.4)
+
+
+def test_much_pooled_data_score_as_the_training_rate_does():
+    coin = modeling.Model(
+        lambda trials, rate: modeling.Bernoulli(rate),
+        response="yes",
+        parameters={"rate": modeling.Between(0, 1)},
+    )
+    data = coin.simulate(design(20, 100), rng=0)
+    rows = modeling.compare(coin, data, by=None).predictions
+    for fold, own in rows.groupby("fold"):
+        rate = rows.loc[rows["fold"] != fold, "observed"].mean()
+        exact = np.log(np.where(own["observed"], rate, 1 - rate))
+        assert own["log_likelihood"].to_numpy() == pytest.approx(exact, abs=0.003)
+
+
+def test_a_fitters_function_is_called_once_a_fold():
+    calls = []
+
+    def fitter(training, rng):
+        return lambda rows: calls.append(len(rows)) or modeling.Bernoulli(0.5)
+
+    own = modeling.Model(response="yes", fitter=fitter)
+    modeling.compare(own, threshold.simulate(design(4, 10), rng=0), folds=2, workers=1)
+    assert calls == [20, 20]
+
+
 def test_recovery_tells_models_apart():
     found = modeling.recover(
         [threshold.pooled(), sticky.pooled()], design(4, 50), repeats=1, workers=1

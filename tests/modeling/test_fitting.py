@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from inducta import InputError, modeling
+from inducta import InputError, modeling, tables
 from tests.modeling.examples import design, level, threshold
 
 INTERVAL = ["estimate", "lower", "upper"]
@@ -118,7 +118,7 @@ def test_what_is_not_identified_is_said():
 
     for by in ("participant", None):
         notes = " ".join(modeling.fit(muddled, level.simulate(design(20, 20), rng=0), by=by).notes)
-        assert "idle is not identified" in notes
+        assert "a, b and idle are not identified" in notes
         assert "a and b are not identified separately" in notes
 
 
@@ -128,7 +128,62 @@ def test_mirror_solutions_are_not_trusted():
         return modeling.Normal(root**2, 1.0)
 
     data = level.simulate(design(10, 50), values={"level": 4}, rng=0)
-    assert not modeling.fit(square, data, by=None).trusted
+    for by in ("participant", None):
+        fit = modeling.fit(square, data, by=by)
+        assert not fit.trusted
+        assert "mirror image in root" in fit.notes[0]
+
+
+def test_exchangeable_parameters_are_named():
+    @modeling.model(response="y", a=modeling.Positive(), b=modeling.Positive(), c=modeling.Real())
+    def decays(trials, a, b, c):
+        t = abs(trials["x"])
+        return modeling.Normal(np.exp(-a * t) + np.exp(-b * t) + c, 0.05)
+
+    data = decays.simulate(design(6, 60), values={"a": 0.3, "b": 4}, rng=0)
+    assert "mirror image in a and b," in " ".join(modeling.fit(decays, data).notes)
+
+
+def test_a_rare_events_long_tail_matches_quadrature():
+    """With few events the median may be far smaller, if the spread is larger."""
+    events = np.array([0] * 14 + [1] * 4 + [2, 3])
+    data = design(20, 25).assign(yes=(np.arange(25) < events[:, None]).ravel())
+    μ, σ = np.meshgrid(np.linspace(-8, 0, 201), np.linspace(0.01, 4, 100), indexing="ij")
+    nodes, weights = np.polynomial.hermite_e.hermegauss(60)
+    rates = expit(μ[..., None] + σ[..., None] * nodes)
+    centred = modeling.Model(
+        coin.function, response="yes", parameters={"rate": modeling.Between(0, 1, typical=0.03)}
+    )
+    joint = stats.norm.pdf(μ, math.log(0.03 / 0.97), 1.5) * stats.norm.pdf(σ, 0, 0.9)
+    for count, people in enumerate(np.bincount(events)):
+        joint *= (stats.binom.pmf(count, 25, rates) @ weights) ** people
+    found = modeling.fit(centred, data).population.loc["rate", INTERVAL].to_numpy(float)
+    exact = quantiles(μ[:, 0], joint.sum(axis=1))
+    assert np.log(found / (1 - found)) == pytest.approx(exact, abs=0.06)
+
+
+def test_a_code_for_missing_in_a_stimulus_is_refused(tmp_path):
+    data = threshold.simulate(design(4, 20), rng=0)
+    data.loc[30, "x"] = -99
+    data.to_csv(tmp_path / "trials.csv", index=False)
+    with pytest.raises(InputError, match=r"^x is -99 in row 32"):
+        modeling.fit(threshold, tables.read_table(tmp_path / "trials.csv"))
+    assert modeling.fit(coin, tables.read_table(tmp_path / "trials.csv")).trusted
+
+
+def test_a_model_that_reads_one_value_a_draw_is_searched_person_by_person():
+    def line(first):
+        def function(trials, a, b):
+            return modeling.Normal((a[:, :1] if first else a) + b * trials["x"], 0.02)
+
+        real = modeling.Real()
+        return modeling.Model(function, response="y", parameters={"a": real, "b": real})
+
+    data = line(False).simulate(design(12, 40), rng=0)
+    least_squares = [np.polyfit(p["x"], p["y"], 1)[::-1] for _, p in data.groupby("participant")]
+    for first in (False, True):
+        found = modeling.fit(line(first), data).individuals["estimate"].to_numpy()
+        assert found == pytest.approx(np.ravel(least_squares), abs=0.002)
 
 
 def test_a_fit_describes_and_draws_itself():
@@ -137,6 +192,7 @@ def test_a_fit_describes_and_draws_itself():
     fit = modeling.fit(threshold, data)
     assert "239 responses of 8 participants" in str(fit)
     assert "simulated" in str(fit)
+    assert "Left out row 3: there is no response to score." in str(fit)
     assert json.loads(json.dumps(fit.to_dict()))["population"][0]["parameter"] == "lapse"
     figure = fit.plot("x")
     assert figure.get_suptitle() == "Simulated participants"

@@ -15,7 +15,7 @@ import numpy as np
 
 from inducta.checks import Array
 from inducta.errors import InputError, quote
-from inducta.modeling.data import MissingColumn, Trials
+from inducta.modeling.data import BadColumn, MissingColumn, Trials
 from inducta.modeling.responses import Categorical, Response
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Caller:
         try:
             self.example = self(trials, values[:1], who)
         except InputError as error:
-            if self.vectorized or isinstance(error, MissingColumn):
+            if self.vectorized or isinstance(error, BadColumn | MissingColumn):
                 raise
             cause = "mixes up the draws" if as_arrays is None else _cause(as_arrays)
             if cause in str(error):
@@ -67,6 +67,8 @@ class Caller:
         """The distribution for each row of `values`. It broadcasts to (draws, trials)."""
         try:
             return self._call(trials, values)
+        except BadColumn:
+            raise
         except MissingColumn as error:
             raise MissingColumn(f"The model {self.model.name!r} needs a column. {error}") from None
         except Exception as error:

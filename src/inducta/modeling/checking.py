@@ -114,11 +114,10 @@ def _function(
 def _fitter(model: Model, frame: pd.DataFrame) -> Iterator[str]:
     answered = frame[tables.find_column(frame, model.response)].notna().to_numpy()
     first, second = (OwnFit(model, frame, np.random.default_rng(0)) for _ in range(2))
-    same = np.allclose(first.score(frame)[answered], second.score(frame)[answered])
+    same = np.allclose(*(own.predictions(frame).scores[answered] for own in (first, second)))
     _require(model, same, "fits differently with the same seed. Draw only from the given rng")
     yield "Its fitter gives the same answer with the same seed."
-    first.predict(frame)
     responses = first.simulate(frame, 0)
     _require(model, len(responses) == len(frame), "must simulate one response for each row")
-    first.score(with_responses(frame, model.response, responses))
+    first.predictions(with_responses(frame, model.response, responses))
     yield "Its fit predicts, and scores its own simulations."

@@ -158,14 +158,14 @@ def compare(
         )
 
     scores, means = np.zeros((2, len(named), *fold.shape))
-    shown, doubted = observed.codes, []
-    for (name, shuffle, k), ((score, mean), trusted) in zip(jobs, answers, strict=True):
+    shown, doubted = observed.codes, {}
+    for (name, shuffle, k), ((score, mean), fault) in zip(jobs, answers, strict=True):
         place = (list(named).index(name), shuffle, fold[shuffle] == k)
         if mean.ndim > 1:
             mean, shown = np.exp(score), np.where(np.isnan(shown), np.nan, 1)
         scores[place], means[place] = score, mean
-        if not trusted:
-            doubted.append(name)
+        if fault:
+            doubted[name] = fault
     rows = np.flatnonzero(~np.isnan(observed.codes))
     scores, means = scores[..., rows], means[..., rows]
     predictions = pd.DataFrame(
@@ -189,10 +189,7 @@ def compare(
         summary["share"] = shares(participants.to_numpy())
     assigned = {"shuffle": np.arange(len(dealt)).repeat(dealt.shape[1])}
     assigned |= {str(held.column): np.tile(held.names, len(dealt)), "fold": dealt.ravel()}
-    notes = [
-        f"The score of {name} cannot be trusted: its fit failed. See fit's notes."
-        for name in dict.fromkeys(doubted)
-    ]
+    notes = [f"The score of {name} cannot be trusted: {fault}" for name, fault in doubted.items()]
     for name, count in (each == np.log(LEAST)).sum().items():
         if count:
             notes.append(f"{name} rules out {count:,} of the responses. Each counts as 1 in 10⁹.")

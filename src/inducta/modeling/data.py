@@ -15,6 +15,10 @@ from inducta.modeling.responses import label
 AUTO = "auto"
 
 
+class BadColumn(InputError):
+    """A model read a column that cannot be used. The fault is the table's, not the model's."""
+
+
 class MissingColumn(InputError, KeyError):
     """A model asked for a column that the table lacks."""
 
@@ -34,7 +38,15 @@ class Columns:
                 column = self.frame[tables.find_column(self.frame, name)]
             except InputError as error:
                 raise MissingColumn(str(error)) from None
-            nullable = pd.api.types.is_numeric_dtype(column) and column.hasnans
+            numeric = pd.api.types.is_numeric_dtype(column)
+            if numeric and self.frame.attrs.get("check_codes"):
+                # This refuses a code for missing values, such as −99. A model may use infinity.
+                finite = ~np.isinf(column.to_numpy(float, na_value=np.nan))
+                try:
+                    tables.numbers(column[finite].to_frame(), column.name)
+                except InputError as error:
+                    raise BadColumn(str(error)) from None
+            nullable = numeric and column.hasnans
             self.read[name] = (
                 column.to_numpy(float, na_value=np.nan) if nullable else column.to_numpy()
             )
@@ -90,8 +102,7 @@ class Groups(NamedTuple):
 
     def rows(self) -> list[np.ndarray]:
         """Each group's rows, in the table's order."""
-        order = np.argsort(self.codes, kind="stable")
-        return np.split(order, np.bincount(self.codes).cumsum()[:-1])
+        return split(np.arange(len(self.codes)), self.codes)[1]
 
     def among(self, known: pd.Index) -> np.ndarray:
         """Each group's place in `known`, or −1."""
@@ -131,6 +142,14 @@ class Cells(NamedTuple):
         if self.conditions.column:
             table["condition"] = self.conditions.names[self.level]
         return table
+
+
+def split(rows: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The codes that occur in `keys`, in ascending order, and the rows that have each."""
+    counts = np.bincount(keys)
+    present = np.flatnonzero(counts)
+    parts = np.split(rows[np.argsort(keys, kind="stable")], counts[present].cumsum())
+    return present, parts[:-1]
 
 
 def participants(frame: pd.DataFrame, by: str | None) -> Groups:

@@ -15,7 +15,7 @@ from inducta.errors import InputError
 from inducta.modeling import estimates
 from inducta.modeling.data import Cells
 from inducta.modeling.fitting import as_fitted
-from inducta.modeling.inference import infer
+from inducta.modeling.inference import best_values, infer
 from inducta.modeling.likelihood import Likelihood
 from inducta.modeling.models import Model
 from inducta.modeling.parameters import Between, Positive
@@ -47,10 +47,10 @@ class Observed(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """An entry's predictions of one fold, and whether their computation can be trusted."""
+    """An entry's predictions of one fold, and any reason not to trust them."""
 
     predictions: Predictions
-    trusted: bool
+    fault: str = ""
 
 
 def bind(
@@ -127,17 +127,21 @@ def held_out(
     if not isinstance(entry, Likelihood):
         model, frame = entry
         fitted = OwnFit(model, frame[~test], rng)
-        return HeldOut(Predictions(fitted.score(frame[test]), fitted.predict(frame[test])), True)
+        return HeldOut(fitted.predictions(frame[test]))
     rows = np.flatnonzero(test)
     if not entry.model.parameters:
-        return HeldOut(from_draws(entry, rows, lambda *_: np.zeros((1, 0)), pooled=True), True)
-    posterior = infer(entry, rng, rows=~test, wanted=70)
-    trusted = not estimates.faults(dataclasses.replace(posterior, rival_modes=False))
+        return HeldOut(from_draws(entry, rows, lambda *_: np.zeros((1, 0)), pooled=True))
+    if (best := best_values(entry, rng, ~test)) is not None:
+        return HeldOut(from_draws(entry, rows, lambda _, level: best[level, None], pooled=True))
+    posterior = infer(entry, rng, rows=~test, wanted=70, intervals=False)
+    fault = "".join(estimates.faults(dataclasses.replace(posterior, rival_modes=False)))
     if posterior.pooled or np.isin(entry.cells.people.codes[rows], posterior.person).any():
         draws = partial(posterior.values, rng=rng)
-        return HeldOut(from_draws(entry, rows, draws, pooled=posterior.pooled), trusted)
+        return HeldOut(from_draws(entry, rows, draws, pooled=posterior.pooled), fault)
     predictions, sizes = for_newcomers(entry, posterior, rows, rng)
-    return HeldOut(predictions, trusted and bool((sizes < 5).mean() <= 0.1))
+    if (sizes < 5).mean() > 0.1 and not fault:
+        fault = estimates.poorly_sampled(" for some held-out participants")
+    return HeldOut(predictions, fault)
 
 
 def from_column(

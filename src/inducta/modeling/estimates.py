@@ -25,18 +25,19 @@ def population(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The median person and the spread in each condition, and the conditions' differences."""
     hierarchy, levels = posterior.hierarchy, cells.conditions.names
-    sds, (means, covariances) = hierarchy.mixture(_COMPONENTS if hierarchy.grids else 1, rng)
-    normal = ndtri(lattice(_COMPONENTS * _DRAWS // len(sds), means.shape[1], rng, len(sds)))
+    means, covariances = hierarchy.mixture(_COMPONENTS if hierarchy.grids else 1, rng)
+    normal = ndtri(lattice(_COMPONENTS * _DRAWS // len(means), means.shape[1], rng, len(means)))
     medians = means[..., None] + np.linalg.cholesky(covariances) @ normal
-    rows, differences = [], []
+    rows, differences, exact = [], [], _exact_draws(posterior)
     for j, (name, parameter) in enumerate(model.parameters.items()):
         places = hierarchy.places[:, j]
         values = parameter.natural(medians[:, places].swapaxes(0, 1).reshape(len(levels), -1))
         for level, place in enumerate(places):
-            interval = np.quantile(values[level], LEVELS)
+            own, sds = exact.get(place, (medians[:, place].ravel(), None))
+            interval = parameter.natural(np.quantile(own, LEVELS))
             for unit in np.flatnonzero(posterior.pooled & (posterior.level == level)):
                 interval = parameter.natural(posterior.quantiles[:, unit, j])
-            spread = _spread(model, posterior, j, medians[:, place].ravel(), rng)
+            spread = _spread(model, posterior, j, own, sds, rng)
             rows.append((name, levels[level], *interval, *spread))
         for a, b in combinations(range(len(levels)), 2):
             if places[a] != places[b]:
@@ -53,21 +54,40 @@ def population(
     return table, pd.DataFrame(differences, columns=DIFFERENCES)
 
 
+def _exact_draws(posterior: Posterior) -> dict[int, tuple[Array, Array]]:
+    """By place in μ, draws of the median and the standard deviation from their own marginal.
+
+    Each marginal took the other medians to be as certain as the sites have them. Where one proves
+    less so, those that trade off with it get their share of the added variance.
+    """
+    covariance = posterior.hierarchy.covariance
+    variances, added = covariance.diagonal(), np.zeros(len(covariance))
+    draws = {k: own.draws(k, 1000) for own in posterior.marginals.values() for k in own.medians}
+    for k, (medians, _) in draws.items():
+        added[k] = max(np.mean((medians - posterior.hierarchy.mean[k]) ** 2) / variances[k] - 1, 0)
+    shares = covariance**2 / np.outer(variances, variances) - np.eye(len(added))
+    stretch = np.sqrt(1 + shares @ added) - 1
+    return {k: (μ + stretch[k] * (μ - np.median(μ)), σ) for k, (μ, σ) in draws.items()}
+
+
 def _spread(
-    model: Model, posterior: Posterior, j: int, medians: Array, rng: np.random.Generator
+    model: Model,
+    posterior: Posterior,
+    j: int,
+    medians: Array,
+    sds: Array | None,
+    rng: np.random.Generator,
 ) -> Array:
-    """The standard deviation between people, with its interval."""
+    """The standard deviation between people, with its interval. `sds` go with `medians`."""
     grids, count = posterior.hierarchy.grids, 500
     if (0, j) not in grids:
         return np.zeros(3)
-    variance = np.zeros(count)
-    for row in (0, 1):
-        if (row, j) in grids:
-            grid, weights = grids[row, j]
+    if sds is None:
+        medians, sds = rng.choice(medians, count), np.zeros(count)
+        for grid, weights in (grids[row, j] for row in (0, 1) if (row, j) in grids):
             levels = (rng.permutation(count) + 0.5) / count
-            variance += np.interp(levels, weights.cumsum() - weights / 2, grid) ** 2
-    parameter = list(model.parameters.values())[j]
-    draws = parameter.natural_sd(rng.choice(medians, count), np.sqrt(variance))
+            sds = np.hypot(sds, np.interp(levels, weights.cumsum() - weights / 2, grid))
+    draws = list(model.parameters.values())[j].natural_sd(medians, sds)
     interval = np.quantile(draws, LEVELS)
     grid, weights = grids[0, j]
     # No central interval holds 0. Where no spread at all is plausible, the interval is one-sided.
@@ -93,27 +113,37 @@ def individuals(model: Model, cells: Cells, posterior: Posterior | None) -> pd.D
     return table[[*keys, "parameter", *INTERVAL]]
 
 
+def poorly_sampled(where: str) -> str:
+    """The reason to give where too few draws count."""
+    return (
+        f"the posterior could not be sampled well{where}. "
+        "Fix or share parameters that trade off, or smooth any hard threshold."
+    )
+
+
 def faults(posterior: Posterior) -> list[str]:
-    """Reasons not to trust the computation."""
-    notes, sizes = [], posterior.sample_sizes
+    """Reasons not to trust the computation, each to follow a colon."""
+    reasons, sizes = [], posterior.sample_sizes
     poor = int((sizes < 20).sum())
     if poor > 0.1 * len(sizes):
         where = "" if posterior.pooled else f" for {poor} of {len(sizes)} participants"
-        notes.append(
-            f"The fit cannot be trusted: the posterior could not be sampled well{where}. "
-            "Fix or share parameters that trade off, or smooth any hard threshold."
-        )
+        reasons.append(poorly_sampled(where))
     elif posterior.drift > 0.75:
-        notes.append(
-            "The fit cannot be trusted: the population's values had not settled. "
+        reasons.append(
+            "the population's values had not settled. "
             "Declare typical values nearer to the estimates, or fix some parameters."
         )
-    if posterior.rival_modes:
-        notes.append(
-            "The fit cannot be trusted: quite different values fit as well as these. "
+    if posterior.mirrored:
+        reasons.append(
+            f"it has a mirror image in {_listed(posterior.mirrored)}, which fits exactly as well. "
             "Narrow a parameter's range so that only one solution remains."
         )
-    return notes
+    elif posterior.rival_modes:
+        reasons.append(
+            "quite different values fit as well as these. "
+            "Narrow a parameter's range so that only one solution remains."
+        )
+    return reasons
 
 
 def cautions(model: Model, posterior: Posterior) -> list[str]:
@@ -121,10 +151,11 @@ def cautions(model: Model, posterior: Posterior) -> list[str]:
     hierarchy, names, notes = posterior.hierarchy, list(model.parameters), []
     sd = np.sqrt(hierarchy.covariance.diagonal())
     correlation = hierarchy.covariance / np.outer(sd, sd)
+    unknown, alike = [], []
     for j, name in enumerate(names):
         places = hierarchy.places[:, j]
         if (sd / np.sqrt(hierarchy.prior_variances))[places].max() > 0.6:
-            notes.append(f"{name} is not identified: its estimate is largely the prior's.")
+            unknown.append(name)
         elif abs(hierarchy.mean[places]).max() > 3.5:
             notes.append(
                 f"{name} is far from its typical value, {model.parameters[name].typical:g}. "
@@ -134,7 +165,14 @@ def cautions(model: Model, posterior: Posterior) -> list[str]:
             between = hierarchy.variances[:, j].sum()
             shrunk = posterior.quantiles[0, :, j] - hierarchy.mean[places][posterior.level]
             if shrunk.var() < 0.2 * between:
-                notes.append(f"The data do not tell people apart in {name}.")
+                alike.append(name)
+    if unknown:
+        verb, whose = (
+            ("is", "its estimate is") if len(unknown) == 1 else ("are", "their estimates are")
+        )
+        notes.append(f"{_listed(unknown)} {verb} not identified: {whose} largely the prior's.")
+    if alike:
+        notes.append(f"The data do not tell people apart in {_listed(alike)}.")
     for j, k in combinations(range(len(names)), 2):
         if abs(correlation[hierarchy.places[:, j], hierarchy.places[:, k]]).max() > 0.97:
             notes.append(
@@ -142,3 +180,7 @@ def cautions(model: Model, posterior: Posterior) -> list[str]:
                 "up for the other. Fix one of them."
             )
     return notes
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -49,6 +49,7 @@ class Fit(Result):
         trusted: Whether the computation can be trusted.
         simulated: Whether the table is marked as simulated.
         fitted: What the model's own fitter returned, if it has one.
+        left_out: The rows that were not scored, and why.
     """
 
     model: Model
@@ -61,6 +62,7 @@ class Fit(Result):
     trusted: bool
     simulated: bool
     fitted: Any
+    left_out: list[tables.LeftOut] = field(kw_only=True)
     _frame: pd.DataFrame = field(kw_only=True)
     _cells: Cells = field(kw_only=True)
     _posterior: Posterior | OwnFit | None = field(kw_only=True)
@@ -77,7 +79,9 @@ class Fit(Result):
             if len(self.individuals):
                 spreads = self.population[estimates.SPREAD].to_numpy()
                 shown["spread between people"] = [
-                    f"{sd:.3g} ({low:.2g} to {high:.2g})" if high else "shared"
+                    f"{_digits(sd, 3)} ({_digits(low, 2)} to {_digits(high, 2)})"
+                    if high
+                    else "shared"
                     for sd, low, high in spreads
                 ]
             blocks.append(Table.from_frame(shown))
@@ -90,11 +94,13 @@ class Fit(Result):
             blocks.append(Table.from_frame(shown.set_index(pairs["parameter"])))
         if isinstance(self.fitted, Result):
             blocks += self.fitted.summary()
-        return [*blocks, *self.notes]
+        return [*blocks, *self.notes, *map(str, self.left_out)]
 
     def to_dict(self) -> dict[str, Any]:
         names = ["population", "individuals", "differences", "participants", "responses", "notes"]
-        answer = {name: getattr(self, name) for name in [*names, "trusted", "simulated"]}
+        answer = {
+            name: getattr(self, name) for name in [*names, "trusted", "simulated", "left_out"]
+        }
         if isinstance(self.fitted, Result):
             answer["fitted"] = self.fitted
         return plain({"model": self.model.name} | answer)
@@ -231,8 +237,6 @@ def fit(
                 )
         if cells.people.column is None and not likelihood.independent:
             notes.append("No column names participants, so all rows count as one person's trials.")
-    if not answered.all():
-        notes.append(f"Rows without a response, which were not scored: {(~answered).sum():,}.")
     return Fit(
         model,
         population,
@@ -242,10 +246,11 @@ def fit(
         differences,
         len(cells.people.names) if cells.people.column else None,
         round(responses),
-        (*faults, *notes),
+        (*(f"The fit cannot be trusted: {fault}" for fault in faults), *notes),
         not faults,
         is_simulated(table),
         posterior.fitted if isinstance(posterior, OwnFit) else None,
+        left_out=tables.left_out(table, ~answered, "there is no response to score"),
         _frame=frame,
         _cells=cells,
         _posterior=posterior,
@@ -264,6 +269,11 @@ def _differing(model: Model, cells: Cells, differ: Sequence[str] | None) -> list
         raise InputError("differ needs the column of conditions, as condition=.")
     names = [differ] if isinstance(differ, str) else differ
     return [choose("parameter", name, model.parameters) for name in names]
+
+
+def _digits(value: float, count: int) -> str:
+    """A number to some significant digits, with an exponent only if it is extreme."""
+    return f"{float(f'{value:.{count}g}'):g}"
 
 
 def _with_intervals(table: pd.DataFrame) -> pd.DataFrame:

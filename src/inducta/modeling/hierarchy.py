@@ -50,6 +50,7 @@ class Hierarchy:
         covariance: Its covariance.
         variances: The posterior means of σ² (first row) and τ² (second row).
         grids: For each (row, parameter) that can vary, standard deviations and their weights.
+        sites: Those of the last update.
     """
 
     def __init__(
@@ -77,7 +78,7 @@ class Hierarchy:
 
     def update(self, sites: Sites) -> None:
         """Revise each standard deviation in turn, and then the medians."""
-        count = len(self._design)
+        count, self.sites = len(self._design), sites
         blocks = self._precision.reshape(count, self.slots, self.d, self.slots, self.d)
         blocks[self.person, self.slot, :, self.slot] = sites.precision
         self._shift.reshape(count, self.slots, self.d)[self.person, self.slot] = sites.shift
@@ -121,20 +122,25 @@ class Hierarchy:
         covariance = (vectors / values.clip(least)[:, None]) @ vectors.mT
         return Gaussians((covariance @ shift)[..., 0], covariance)
 
+    def spread_prior(self, row: int, j: int) -> float:
+        """The squared scale of a standard deviation's half-normal prior."""
+        usual = _SPREAD_PRIOR**2
+        return max(usual, (_TAILS * usual + self.variances[row, j]) / (_TAILS + 1))
+
     def newcomer(self, levels: np.ndarray) -> tuple[Array, Array]:
         """The mean and covariance of a new participant's values in some conditions, end to end."""
         places = self.places[levels].ravel()
         random = self.random_covariance(self.variances, len(levels))
         return self.mean[places], self.covariance[np.ix_(places, places)] + random
 
-    def mixture(self, count: int, rng: np.random.Generator) -> tuple[Array, Gaussians]:
-        """Draws of the standard deviations (count, 2, d), and the distribution of μ at each."""
+    def mixture(self, count: int, rng: np.random.Generator) -> Gaussians:
+        """The distribution of μ at each of `count` draws of the standard deviations."""
         sds = np.zeros((count, 2, self.d))
         for (row, j), (grid, weights) in self.grids.items():
             levels = (rng.permutation(count) + 0.5) / count
             sds[:, row, j] = np.interp(levels, weights.cumsum() - weights / 2, grid)
         means, covariances = zip(*(self.medians(sd**2) for sd in sds), strict=True)
-        return sds, Gaussians(np.array(means), np.array(covariances))
+        return Gaussians(np.array(means), np.array(covariances))
 
     def _integrated(self, variances: Array) -> tuple[Array, Array]:
         """With u and e integrated out: each person's precision Λ, and [ΛX, −shift]."""
@@ -166,7 +172,7 @@ class Hierarchy:
             λ, rotation = np.linalg.eigh(own)
             λ, vectors = λ.ravel(), (rotation.mT @ vectors).reshape(-1, len(form))
         λ = λ.clip(0)
-        scale = max(_SPREAD_PRIOR**2, (_TAILS * _SPREAD_PRIOR**2 + now) / (_TAILS + 1))
+        scale = self.spread_prior(row, j)
         width = now + self.covariance.diagonal()[self.places[:, j]].mean()
 
         # A site that is nearly linear would promise endless gains from a wider population. Real

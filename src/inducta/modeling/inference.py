@@ -7,17 +7,21 @@ hands each unit a better prior (Vehtari and others, 2020).
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from inducta.checks import Array
 from inducta.errors import InputError
+from inducta.modeling.data import split
 from inducta.modeling.hierarchy import Hierarchy, Sites
 from inducta.modeling.likelihood import Likelihood
+from inducta.modeling.marginals import Marginal, is_needed, marginal
+from inducta.modeling.mirrors import mirrored
 from inducta.modeling.sampling import Gaussians, Sampler, normalized, quantiles, resample
+from inducta.modeling.units import BlockUnits
 
 LEVELS = (0.5, 0.025, 0.975)
 MOST_ROUNDS = 12
@@ -37,6 +41,8 @@ class Posterior:
         sample_sizes: Each unit's effective sample size.
         drift: How far the population moved in the last round, in posterior standard deviations.
         rival_modes: Whether quite different values were found to fit as well.
+        mirrored: The parameters in which a mirror image of the solution differs from it.
+        marginals: The more exact posteriors of the parameters that needed one.
     """
 
     hierarchy: Hierarchy
@@ -48,6 +54,8 @@ class Posterior:
     sample_sizes: Array
     drift: float
     rival_modes: bool
+    mirrored: list[str]
+    marginals: dict[int, Marginal]
 
     def values(self, person: int, level: int, rng: np.random.Generator) -> Array:
         """Draws for a participant in a condition; from the population for one who is new (−1)."""
@@ -66,11 +74,13 @@ def infer(
     rows: np.ndarray | None = None,
     differ: Sequence[str] | None = None,
     wanted: float = 100,
+    intervals: bool = True,
 ) -> Posterior:
     """Fit a model with parameters to the answered rows, or to those among the mask `rows`.
 
     Only the parameters in `differ` (by default all) get a median for each condition. Each unit is
-    sampled until its effective sample size is `wanted`.
+    sampled until its effective sample size is `wanted`. Without `intervals`, the fit only serves
+    to predict, so tails and mirror images are not looked into.
     """
     cells, parameters = likelihood.cells, likelihood.model.parameters
     chosen = np.flatnonzero(likelihood.answered if rows is None else likelihood.answered & rows)
@@ -78,13 +88,8 @@ def infer(
         raise InputError(f"There are no responses in the column {likelihood.model.response}.")
     varies = np.array([not parameter.shared for parameter in parameters.values()])
     pooled = not varies.any()
-    keys = (cells.conditions.codes if pooled else cells.codes)[chosen]
-    order = np.argsort(keys, kind="stable")
-    present, starts = np.unique(keys[order], return_index=True)
-    units = [
-        partial(likelihood.total, likelihood.blocks(part, merge=pooled))
-        for part in np.split(chosen[order], starts[1:])
-    ]
+    present, parts = split(chosen, (cells.conditions.codes if pooled else cells.codes)[chosen])
+    units = BlockUnits(likelihood, [likelihood.blocks(part, merge=pooled) for part in parts])
     person, level = (present, present) if pooled else (cells.person[present], cells.level[present])
 
     differs = np.array([differ is None or name in differ for name in parameters])
@@ -97,14 +102,55 @@ def infer(
     sampler = Sampler(units, len(varies), rng, effort)
     prior, sizes, drift = _propagate(hierarchy, sampler, effort * wanted)
 
+    kept, ranges = _summaries(sampler, prior, sizes)
+    # The last few units change the population little, so they go on by themselves.
+    if len(late := np.flatnonzero(sizes < 0.6 * effort * wanted)) and sampler.rounds < MOST_ROUNDS:
+        rest = sampler.only(late)
+        sizes[late] = rest.converge(prior.only(late), 0.6 * effort * wanted, MOST_ROUNDS)
+        kept[late], ranges[:, late] = _summaries(rest, prior.only(late), sizes[late])
+    rivals = pooled and bool(sampler.rival_modes)
+    mirror, exact = [], {}
+    if intervals:
+        with contextlib.suppress(InputError):  # The model may be undefined at a mirror image.
+            mirror = mirrored(likelihood.model, units, kept[:, 0])
+    for j in range(len(varies)):
+        if intervals and not pooled and is_needed(hierarchy, j):
+            exact[j] = marginal(hierarchy, units, level, ranges[..., j], j, LEVELS, rng)
+    for j in filter(varies.__getitem__, exact):
+        hierarchy.grids[0, j], ranges[..., j] = exact[j][:2], exact[j].people
+    return Posterior(
+        hierarchy, pooled, person, level, kept, ranges, sizes, drift, rivals, mirror, exact
+    )
+
+
+def best_values(likelihood: Likelihood, rng: np.random.Generator, rows: np.ndarray) -> Array | None:
+    """A pooled model's most probable latent values in each condition, if nothing more is needed.
+
+    With a thousand responses for each parameter, they predict as the whole posterior would, to
+    about 0.0001 nats a response. With fewer, or far from the prior, the answer is None.
+    """
+    parameters, chosen = likelihood.model.parameters, np.flatnonzero(likelihood.answered & rows)
+    levels, d = likelihood.cells.conditions, len(parameters)
+    responses = np.bincount(levels.codes[chosen], likelihood.totals[chosen], len(levels.names))
+    if responses.min() < 1000 * d or not all(each.shared for each in parameters.values()):
+        return None
+    parts = split(chosen, levels.codes[chosen])[1]
+    units = BlockUnits(likelihood, [likelihood.blocks(part, merge=True) for part in parts])
+    prior = Gaussians(np.zeros((len(units), d)), np.tile(np.eye(d), (len(units), 1, 1)))
+    sampler = Sampler(units, d, rng, 0.5 if d <= 3 else 1)
+    sampler.add(Gaussians(prior.mean, 0.4 * prior.covariance), np.ones(len(units), bool))
+    best = sampler.climb(np.arange(len(units)), prior, thorough=d > 3).mean
+    return best if abs(best).max() < 4 else None
+
+
+def _summaries(sampler: Sampler, prior: Gaussians, sizes: Array) -> tuple[Array, Array]:
+    """Each unit's equally weighted draws, and its quantiles."""
     weights = sampler.weights(prior)
-    kept = np.take_along_axis(sampler.points, resample(weights, _KEPT, rng)[:, None], axis=2).mT
+    kept = np.take_along_axis(sampler.points, resample(weights, _KEPT, sampler.rng)[:, None], 2).mT
     # The quantiles of n draws lie about 1/(2n) too far inside.
     outward = np.minimum(0.5 / sizes, 0.02)[:, None, None]
     levels = [q + np.sign(q - 0.5) * outward for q in LEVELS]
-    ranges = quantiles(sampler.points, weights[:, None], levels)
-    rivals = pooled and bool(sampler.rival_modes)
-    return Posterior(hierarchy, pooled, person, level, kept, ranges, sizes, drift, rivals)
+    return kept, quantiles(sampler.points, weights[:, None], levels)
 
 
 def _propagate(
@@ -117,10 +163,8 @@ def _propagate(
     posterior, sizes = sampler.posterior(prior)
     while True:
         fresh = (sizes >= sampler.enough) & (sampler.rounds > 1)
-        sweeps = 2 if np.median(sizes) < wanted else 6
-        stragglers = drift < 0.2 and 0 < np.mean(sizes < 0.6 * wanted) < 0.02
-        # The first draws only show where each unit lies, and the last few units change little.
-        if sampler.rounds == 1 or (stragglers and sampler.rounds < MOST_ROUNDS):
+        sweeps = 2 if np.median(sizes) < 0.6 * wanted else 6
+        if sampler.rounds == 1:  # The first draws only show where each unit lies.
             sweeps = 0
         for _ in range(sweeps):
             before = np.concatenate([hierarchy.mean, np.sqrt(hierarchy.variances).ravel()])
@@ -129,7 +173,8 @@ def _propagate(
             posterior, sizes = sampler.posterior(prior)
             if (drift := _drift(hierarchy, before)) < 0.05:
                 break
-        if sampler.rounds >= MOST_ROUNDS or ((sizes >= 0.6 * wanted).all() and drift < 0.2):
+        sampled = np.mean(sizes < 0.6 * wanted) < 0.08 and np.mean(sizes < sampler.enough) < 0.01
+        if sampler.rounds >= MOST_ROUNDS or (sampled and drift < 0.2):
             return prior, sizes, drift
         needy = (sizes < wanted) | (sizes.min() >= wanted)
         # Where a new prior has left the old draws behind, the site knows better than they do.

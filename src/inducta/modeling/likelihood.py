@@ -14,12 +14,12 @@ from inducta import tables
 from inducta.checks import Array
 from inducta.errors import InputError
 from inducta.modeling.calling import Caller, contents, expand, trial_values
-from inducta.modeling.data import Cells, Columns, MissingColumn, Trials
+from inducta.modeling.data import Cells, Columns, MissingColumn, Trials, split
 from inducta.modeling.models import Model
 from inducta.modeling.responses import Binomial, Categorical, Response, yes_or_no
 from inducta.modeling.simulation import first_call
 
-_BATCH = 2**15
+BATCH = 2**15
 """Draws × trials in one call to a model of independent trials: few enough to stay in the cache."""
 
 _LEARNER_BATCH = 2**21
@@ -47,7 +47,7 @@ class Likelihood:
         self.model, self.cells = model, cells
         self.sequences = cells.people.rows()
         first, who = self.sequences[0], cells.who(0)
-        self.columns = Columns(frame)
+        self.columns, self._reads_responses = Columns(frame), True
         if not tables.has(frame, model.response):
             self.codes, self.answered = np.zeros(len(frame)), np.zeros(len(frame), bool)
             self.caller = first_call(model, self.columns, first, who)[0]
@@ -65,7 +65,8 @@ class Likelihood:
         values = self.model.natural(trial_values(len(self.model.parameters), 1))
         trials = Trials(self.columns, rows)
         usual = contents(self.caller(trials, values, who), 1, count)
-        if not trials.has_read(name) or not self.answered.any():
+        self._reads_responses = trials.has_read(name)
+        if not self._reads_responses or not self.answered.any():
             return
         answered = np.flatnonzero(self.answered)
         for cut in {min(1, count - 1), count // 2, count - 1}:
@@ -131,21 +132,28 @@ class Likelihood:
 
         With `merge`, independent trials of different people share calls, and equal rows one row.
         """
-        people = self.cells.people.codes[chosen]
         if merge and self.independent:
-            _, first, counts = np.unique(self._kinds[chosen], return_index=True, return_counts=True)
-            parts = np.array_split(np.arange(len(first)), -(-len(first) // 4096) or 1)
-            return [self.block(chosen[first[k]], counts[k], None) for k in parts if len(k)]
-        blocks = []
-        order = np.argsort(people, kind="stable")
-        present, starts = np.unique(people[order], return_index=True)
-        for person, own in zip(present, np.split(chosen[order], starts[1:]), strict=False):
+            return self.merged(chosen)[0]
+        blocks, people = [], self.cells.people.codes[chosen]
+        alone = len(chosen) and (people == people[0]).all()
+        for person, own in (
+            [(people[0], chosen)] if alone else zip(*split(chosen, people), strict=True)
+        ):
             rows = self.sequences[person]
             if len(own) == len(rows) or self.independent:
                 blocks.append(self.block(own, np.ones(len(own)), self.cells.who(person)))
             else:
                 blocks.append(self.block(rows, np.isin(rows, own), self.cells.who(person)))
         return blocks
+
+    def merged(self, chosen: np.ndarray) -> tuple[list[Block], np.ndarray]:
+        """Blocks of the distinct rows among `chosen`, and each chosen row's place in them."""
+        places = pd.factorize(self._kinds[chosen])[0]
+        counts = np.bincount(places)
+        rows = np.empty(len(counts), np.intp)
+        rows[places[::-1]] = chosen[::-1]
+        parts = [slice(start, start + 4096) for start in range(0, len(rows), 4096)]
+        return [self.block(rows[part], counts[part], None) for part in parts], places
 
     @cached_property
     def _kinds(self) -> np.ndarray:
@@ -159,10 +167,15 @@ class Likelihood:
             kinds = pd.factorize(kinds * (codes.max() + 1) + codes)[0]
         return kinds
 
+    @property
+    def learns(self) -> bool:
+        """Whether the model is a learner, as far as is known without trying it on every row."""
+        independent = vars(self).get("independent", self.model.independent)
+        return self._reads_responses if independent is None else not independent
+
     def responses(self, block: Block, values: Array) -> Iterator[tuple[Response, int]]:
         """The model's distributions for batches of `values`, each with its number of draws."""
-        learner = self.model.independent is False or not self.independent
-        size = max((_LEARNER_BATCH if learner else _BATCH) // len(block.codes), 8)
+        size = max((_LEARNER_BATCH if self.learns else BATCH) // len(block.codes), 8)
         for start in range(0, len(values), size):
             batch = values[start : start + size]
             yield self._named(block, batch), len(batch)

@@ -13,11 +13,13 @@ from inducta import tables
 from inducta.checks import Array, Seed
 from inducta.errors import InputError
 from inducta.modeling.calling import expand
+from inducta.modeling.data import split
 from inducta.modeling.inference import MOST_ROUNDS, Posterior
 from inducta.modeling.likelihood import Block, Likelihood
 from inducta.modeling.models import Model
 from inducta.modeling.responses import Response
 from inducta.modeling.sampling import Gaussians, Sampler, log_sum, normalized
+from inducta.modeling.units import Units
 
 
 class Predictions(NamedTuple):
@@ -34,19 +36,19 @@ def from_draws(
     cells, parts = likelihood.cells, []
     together = pooled and likelihood.independent
     keys = (cells.conditions.codes if together else cells.codes)[rows]
-    for places in pd.Series(keys).groupby(keys).indices.values():
-        own = rows[places]
+    for own in split(rows, keys)[1]:
         latent = draws(cells.people.codes[own[0]], cells.conditions.codes[own[0]])
-        if together:
-            pieces = np.array_split(own, len(own) // 4096 + 1)
-            blocks = [likelihood.block(piece, np.ones(len(piece)), None) for piece in pieces]
-        else:
-            blocks = likelihood.blocks(own)
+        blocks, back = likelihood.merged(own) if together else (likelihood.blocks(own), None)
+        for_cell = []
         for block in blocks:
             scores, means = likelihood.details(block, latent)
             used = block.weights > 0
             average = log_sum(scores[:, used], axis=0) - np.log(len(latent))
-            parts.append((block.trials.rows[used], average, means[:, used].mean(axis=0)))
+            for_cell.append((block.trials.rows[used], average, means[:, used].mean(axis=0)))
+        if together:
+            _, scores, means = (np.concatenate(part) for part in zip(*for_cell, strict=True))
+            for_cell = [(own, scores[back], means[back])]
+        parts += for_cell
     return _in_order(parts)
 
 
@@ -74,7 +76,7 @@ def for_newcomers(
         mean, covariance = posterior.hierarchy.newcomer(np.array(key))
         covariance = covariance + 1e-6 * np.diag(covariance.diagonal())
         prior = Gaussians(np.tile(mean, (len(people), 1)), np.tile(covariance, (len(people), 1, 1)))
-        sampler = Sampler([partial(joint, blocks) for blocks in people], len(mean), rng)
+        sampler = Sampler(Units([partial(joint, blocks) for blocks in people]), len(mean), rng)
         sizes.append(sampler.converge(prior, 80, MOST_ROUNDS))
         for blocks, points, start in zip(
             people, sampler.points, sampler.log_weights(prior), strict=True
@@ -102,7 +104,7 @@ def _in_sequence(
 
 def _in_order(parts: list[tuple[np.ndarray, Array, Array]]) -> Predictions:
     rows, scores, means = (np.concatenate(part) for part in zip(*parts, strict=True))
-    order = rows.argsort()
+    order = rows.argsort(kind="stable")
     return Predictions(scores[order], means[order])
 
 
@@ -139,12 +141,14 @@ class OwnFit:
             return np.array(response.mean()[0])
         return self._finite("predict", rows, np.ones(len(rows), bool))
 
-    def score(self, rows: pd.DataFrame) -> Array:
-        """Each row's log-probability; anything for a missing response."""
+    def predictions(self, rows: pd.DataFrame) -> Predictions:
+        """Each row's log-probability (anything for a missing response) and expected response."""
         column = rows[tables.find_column(rows, self.model.response)]
         if response := self.distribution(rows):
-            return response.score(np.nan_to_num(response.encode(column)))[0]
-        return self._finite("score", rows, column.notna().to_numpy())
+            scores = response.score(np.nan_to_num(response.encode(column)))[0]
+            return Predictions(scores, np.array(response.mean()[0]))
+        scores = self._finite("score", rows, column.notna().to_numpy())
+        return Predictions(scores, self.predict(rows))
 
     def simulate(self, rows: pd.DataFrame, rng: Seed) -> np.ndarray:
         if response := self.distribution(rows):

@@ -36,7 +36,7 @@ class Recovery(Result):
         parameters: By model and parameter: the `correlation` of true and estimated values (NaN
             if the true ones do not vary), the estimates' `bias` and `rmse`, and the `coverage` of
             their 95% intervals.
-        estimates: model, repeat, participant, parameter, true, estimate, lower, upper.
+        estimates: model, repeat, participant, (condition,) parameter, true, estimate, lower, upper.
         confusion: For each model that simulated the data (rows), the share of repeats in which
             each model predicted best (columns). None for a single model.
         repeats: The cohorts simulated from each model.
@@ -73,9 +73,11 @@ def recover(
     models: Model | Mapping[str, Model] | Sequence[Model],
     design: Any,
     *,
-    values: Mapping[str, float] | None = None,
+    values: Mapping[str, Any] | None = None,
     spread: Mapping[str, float] | None = None,
+    within: Mapping[str, float] | None = None,
     by: str | None = AUTO,
+    condition: str | None = None,
     hold_out: str | None = None,
     repeats: int = 10,
     rng: Seed = 0,
@@ -90,7 +92,9 @@ def recover(
         design: The trials of a cohort. It needs no responses.
         values: The population's medians, as in `Model.simulate`, for the models that have them.
         spread: Its standard deviations, likewise.
+        within: Those of one person from condition to condition, likewise.
         by: As in `fit`. With None, the simulated people do not differ either.
+        condition: As in `fit`. `values` may then differ by condition.
         hold_out: What a comparison holds out; by default the participants.
         repeats: The cohorts to simulate from each model.
         rng: A seed or a generator.
@@ -121,13 +125,15 @@ def recover(
         settings[name] = {
             "values": own_settings(model, named, values),
             "spread": own_settings(model, named, spread),
+            "within": own_settings(model, named, within),
         }
         prepare = partial(_with_responses, model.prepared(table), model.response)
         model = dataclasses.replace(model, prepare=prepare)
         named[name] = model.pooled() if by is None or len(people.names) == 1 else model
     seeds = np.random.default_rng(rng).integers(2**63, size=repeats)
     jobs = [(name, repeat, seed) for name in named for repeat, seed in enumerate(seeds)]
-    job = partial(_cohort, named, settings, table, by, hold_out or people.column or "participant")
+    hold_out = hold_out or people.column or "participant"
+    job = partial(_cohort, named, settings, table, {"by": by, "condition": condition}, hold_out)
     with shippable():
         answers = run_jobs(job, jobs, workers=workers, scheduler=scheduler, progress=progress)
     parts, trusted, winners = zip(*answers, strict=True)
@@ -159,24 +165,28 @@ def _cohort(
     models: dict[str, Model],
     settings: dict[str, Any],
     design: pd.DataFrame,
-    by: str | None,
+    groups: dict[str, Any],
     hold_out: str,
     job: tuple[str, int, int],
 ) -> tuple[pd.DataFrame, bool, str]:
     name, repeat, seed = job
     model, rng = models[name], np.random.default_rng(seed)
-    truth = model.draw(design, by=by, rng=rng, **settings[name])
-    data = model.simulate(design, values=truth, by=by, rng=rng)
-    fitted = fit(model, data, by=by, rng=rng)
-    found = truth.melt("participant", var_name="parameter", value_name="true")
+    truth = model.draw(design, rng=rng, **groups, **settings[name])
+    data = model.simulate(design, values=truth, rng=rng, **groups)
+    fitted = fit(model, data, rng=rng, **groups)
+    levels = ["condition"] if groups["condition"] else []
+    found = truth.melt(["participant", *levels], var_name="parameter", value_name="true")
     if len(fitted.individuals):
-        found = found.merge(fitted.individuals, on=["participant", "parameter"])
+        found = found.merge(fitted.individuals, on=["participant", *levels, "parameter"])
     else:
-        found = found.drop_duplicates("parameter").join(fitted.population[INTERVAL], "parameter")
+        keys = list(fitted.population.index.names)
+        found = found.drop_duplicates(keys).join(fitted.population[INTERVAL], keys)
     found.insert(0, "repeat", repeat)
     found.insert(0, "model", name)
     if len(models) > 1:
-        name = compare(models, data, hold_out=hold_out, by=by, rng=rng, workers=1).scores.index[0]
+        name = compare(models, data, hold_out=hold_out, rng=rng, workers=1, **groups).scores.index[
+            0
+        ]
     return found, fitted.trusted, name
 
 

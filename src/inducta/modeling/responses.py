@@ -233,8 +233,12 @@ class Normal(Response):
         _check_range("a standard deviation", self.sd, limits.tiny, limits.max, "above 0")
 
     def score(self, codes: Array) -> Array:
-        z = np.clip((codes - self.centre) / self.sd, -1e50, 1e50)
-        return -0.5 * z * z - (np.log(self.sd) + _LOG_ROOT)
+        z = np.atleast_1d((codes - self.centre) * (1 / self.sd))
+        with np.errstate(over="ignore"):
+            np.minimum(np.square(z, out=z), 1e100, out=z)
+        z *= -0.5
+        z -= np.log(self.sd) + _LOG_ROOT
+        return z
 
 
 class Rating(Normal):

@@ -7,15 +7,17 @@ population costs no further calls to the model.
 
 from __future__ import annotations
 
+import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaincinv, ndtri
 
 from inducta.checks import Array
-from inducta.modeling.newton import Mode, find_mode
+from inducta.modeling.newton import find_modes
+from inducta.modeling.units import Units
 
 _DF = 7
 """The degrees of freedom of the t distributions that propose values."""
@@ -26,6 +28,9 @@ class Gaussians(NamedTuple):
 
     mean: Array
     covariance: Array
+
+    def only(self, which: np.ndarray) -> Gaussians:
+        return Gaussians(self.mean[which], self.covariance[which])
 
 
 class Sampler:
@@ -40,13 +45,13 @@ class Sampler:
 
     def __init__(
         self,
-        units: Sequence[Callable[[Array], Array]],
+        units: Units,
         dimensions: int,
         rng: np.random.Generator,
-        effort: int = 1,
+        effort: float = 1,
     ) -> None:
         self.units, self.d, self.rng = units, dimensions, rng
-        self.size = effort * int(np.clip(32 * dimensions, 64, 384))
+        self.size = int(effort * np.clip(32 * dimensions, 64, 384))
         self.points = np.empty((len(units), dimensions, 0))
         self.log_likelihood = np.empty((len(units), 0))
         self.log_proposal = np.empty((len(units), 0))
@@ -58,6 +63,15 @@ class Sampler:
     def rounds(self) -> int:
         return len(self._proposals)
 
+    def only(self, which: np.ndarray) -> Sampler:
+        """A copy that goes on with some of the units."""
+        part = copy.copy(self)
+        part.units = Units([self.units.each[i] for i in which])
+        for name in ("points", "log_likelihood", "log_proposal", "_climbs"):
+            setattr(part, name, getattr(self, name)[which])
+        part._proposals = [(a[which], b[which], c[which]) for a, b, c in self._proposals]
+        return part
+
     def add(self, proposal: Gaussians, active: np.ndarray) -> None:
         """One round: draw from each active unit's proposal, and call its likelihood once."""
         root = np.linalg.cholesky(proposal.covariance)
@@ -65,8 +79,7 @@ class Sampler:
         radii = np.sqrt(_DF / 2 / gammaincinv(_DF / 2, uniform[0, -1]))
         points = proposal.mean[..., None] + root @ (ndtri(uniform[:, :-1]) * radii)
         values = np.full((len(self.units), self.size), -np.inf)
-        for i in np.flatnonzero(active).tolist():
-            values[i] = self.units[i](points[i].T)
+        values[active] = self.units(np.flatnonzero(active), points[active].mT)
         log_scale = np.where(active, -np.log(root.diagonal(0, 1, 2)).sum(axis=1), -np.inf)
         latest = (proposal.mean, np.linalg.inv(root), log_scale)
         self._proposals.append(latest)
@@ -124,38 +137,49 @@ class Sampler:
         mean, covariance = posterior.mean.copy(), posterior.covariance.copy()
         covariance[size < self.enough] *= 0.4  # Flattened weights overstate the width.
         alone = len(self.units) <= 8
-        if self.rounds >= (1 if alone or self.d > 4 else 3):
-            least = 4 * self.enough if alone and self.rounds == 1 else 1.5 + self.d / 4
-            lost = np.flatnonzero((size < least) & (self._climbs < 3))
-            heights = self.log_weights(prior)[lost] + self.log_likelihood[lost]
-            heights += np.nan_to_num(self.log_proposal[lost], posinf=0)
-            for i, height in zip(lost.tolist(), heights, strict=True):
-                ranked = self.points[i].T[np.argsort(-height)]
-                starts = ranked[:1]
-                if alone and not self._climbs[i]:
-                    # Also start from the best draw on the prior's other side.
-                    side = (ranked - prior.mean[i]) @ (ranked[0] - prior.mean[i])
-                    starts = ranked[[0, 1, (side < 0).argmax()]]
-                mean[i], covariance[i], _ = self._climb(i, starts, prior, 0.05 if alone else 0.5)
+        least = 4 * self.enough if alone and self.rounds == 1 else 1.5 + self.d / 4
+        early = alone or self.d > 4 or (np.mean(size < least) > 0.5 and self.units.cheap)
+        if early and not alone and self.units.cheap:
+            least = self.enough
+        lost = np.flatnonzero((size < least) & (self._climbs < 3))
+        if len(lost) and self.rounds >= (1 if early else 3):
+            mean[lost], covariance[lost] = self.climb(lost, prior, thorough=alone)
         return Gaussians(mean, covariance)
 
-    def _climb(self, i: int, starts: Array, prior: Gaussians, tolerance: float) -> Mode:
-        self._climbs[i] += 1
-        modes = [
-            find_mode(self.units[i], start, prior.mean[i], prior.covariance[i], tolerance=tolerance)
-            for start in starts
-        ]
-        best = max(modes, key=lambda mode: mode.height)
-        for mode in modes:
-            gap = mode.point - best.point
-            distance = gap @ np.linalg.solve(best.covariance + mode.covariance, gap)
-            if best.height - mode.height < 3 and distance > 25:
-                self.rival_modes.add(i)
-        return best
+    def climb(self, which: np.ndarray, prior: Gaussians, *, thorough: bool) -> Gaussians:
+        """Some units' modes, found from their best draws. A `thorough` search has three starts."""
+        prior, points = prior.only(which), self.points[which]
+        whitening = np.linalg.inv(np.linalg.cholesky(prior.covariance))
+        heights = self.log_likelihood[which] - 0.5 * _distances(points, prior.mean, whitening)
+        each = np.arange(len(which))
+        starts = heights.argmax(axis=1)[:, None]
+        if thorough and not self._climbs[which].all():
+            # The second best draw too, and the best on the prior's other side.
+            centred = points - prior.mean[..., None]
+            side = (centred[each, :, starts[:, 0]][:, None] @ centred)[:, 0]
+            other = np.where(side < 0, heights, -np.inf).argmax(axis=1)
+            starts = np.column_stack([starts, heights.argsort(axis=1)[:, -2], other])
+        self._climbs[which] += 1
+        own = each.repeat(starts.shape[1])
+        modes = find_modes(
+            self.units.roughly,
+            which[own],
+            points[own, :, starts.ravel()],
+            *prior.only(own),
+            tolerance=0.05 if thorough else 0.5,
+        )
+        best = each * starts.shape[1] + modes.heights.reshape(starts.shape).argmax(axis=1)
+        gaps = modes.points - modes.points[best[own]]
+        widths = modes.covariances + modes.covariances[best[own]]
+        distances = np.vecdot(gaps, np.linalg.solve(widths, gaps[..., None])[..., 0])
+        rivals = (modes.heights[best[own]] - modes.heights < 3) & (distances > 25)
+        self.rival_modes.update(which[own[rivals]].tolist())
+        return Gaussians(modes.points[best], modes.covariances[best])
 
     def converge(self, prior: Gaussians, wanted: float, most_rounds: int) -> Array:
         """Sample under a fixed prior until each effective sample size is `wanted`; return them."""
-        self.add(prior, np.ones(len(self.units), bool))
+        if not self.rounds:
+            self.add(prior, np.ones(len(self.units), bool))
         while True:
             posterior, size = self.posterior(prior)
             if (size >= wanted).all() or self.rounds >= most_rounds:

@@ -54,7 +54,7 @@ def complete(
     the variance.
     """
     noise_variance = checks.positive("noise_variance", noise_variance)
-    right, wrong, target = (trials[k].to_numpy() for k in ("y_right", "y_wrong", "x_target"))
+    right, wrong = trials["y_right"].to_numpy(), trials["y_wrong"].to_numpy()
     tables.refuse(trials["length_scale"], trials["length_scale"] <= 0, "It must be above 0.")
     tables.refuse(trials["y_wrong"], wrong == right, "It must differ from y_right.")
     outputs = np.concatenate(trials.drop_duplicates("stimulus")["y"].to_numpy())
@@ -63,16 +63,7 @@ def complete(
             f"The points' y lie about {size:.3g} from 0, but the GP has mean 0 and variance 1. "
             "Convert y, y_right and y_wrong to the units that the functions were generated in."
         )
-    xs, ys = trials["x"].to_numpy(), trials["y"].to_numpy()
-    mean, variance, nearest, n = np.zeros((4, len(trials)))
-    for (_, scale), rows in trials.groupby(["stimulus", "length_scale"]).indices.items():
-        x, y = xs[rows[0]], ys[rows[0]]
-        asked, back = np.unique(target[rows], return_inverse=True)
-        gp = functions.GP(
-            functions.SquaredExponential(length_scale=scale), noise_variance=noise_variance
-        )
-        mean[rows], variance[rows] = np.array(gp.condition(x, y).predict(asked))[:, back]
-        nearest[rows], n[rows] = y[abs(x - asked[:, None]).argmin(axis=1)][back], len(x)
+    mean, variance, nearest, n = _posteriors(trials, noise_variance)
     middle, gap, variance = (right + wrong) / 2, right - wrong, np.maximum(variance, 1e-16)
     return trials.assign(
         n=n.astype(int),
@@ -82,3 +73,32 @@ def complete(
         nearest_margin=(nearest - middle) / gap,
         relative_variance=variance / gap**2,
     ), []
+
+
+def _posteriors(trials: pd.DataFrame, noise_variance: float) -> np.ndarray:
+    """Each trial's posterior mean and variance, nearest point's output, and number of points.
+
+    Stimuli that lie 40 length scales apart are independent. So small ones are laid side by side,
+    where one call of the GP serves several.
+    """
+    gp = functions.GP(functions.SquaredExponential(length_scale=1), noise_variance=noise_variance)
+    problems = trials.groupby(["stimulus", "length_scale", "x_target"]).ngroup().to_numpy()
+    first = np.empty(problems.max() + 1, np.intp)
+    first[problems] = np.arange(len(trials))
+    distinct = trials.iloc[first]
+    xs, ys, target = (distinct[name].to_numpy() for name in ("x", "y", "x_target"))
+    stimuli = distinct.groupby(["stimulus", "length_scale"]).indices
+    found, start = np.zeros((4, len(distinct))), 0.0
+    waiting: list[tuple[np.ndarray, ...]] = []
+    for k, ((_, scale), rows) in enumerate(stimuli.items(), 1):
+        x, y, asked = xs[rows[0]], ys[rows[0]], target[rows]
+        found[2, rows], found[3, rows] = y[abs(x - asked[:, None]).argmin(axis=1)], len(x)
+        places = np.concatenate([x, asked]) / scale
+        places += start - places.min()
+        waiting.append((places[: len(x)], y, places[len(x) :], rows))
+        start = places.max() + 40
+        if sum(len(each[0]) for each in waiting) > 80 or k == len(stimuli):
+            x, y, asked, rows = map(np.concatenate, zip(*waiting, strict=True))
+            found[:2, rows] = gp.condition(x, y).predict(asked)
+            waiting, start = [], 0.0
+    return found[:, problems]
