@@ -5,13 +5,14 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
 from inducta import study
 from tests.study.helpers import LEARN, LINK, Participant, edit, extend, make_study, ratings
-from tests.study.pages import at_trial, begin, press, rate, sees, visit
+from tests.study.pages import answer_quiz, at_trial, begin, press, rate, sees, visit
 
 LAB = {"PROLIFIC_PID": "lab01", "SESSION_ID": "secret"}
 
@@ -61,6 +62,52 @@ def test_the_next_person_starts_as_themselves_and_the_first_can_return(folder, s
     press(page, "Delete my answers")
     sees(page, "You have withdrawn")
     assert ratings(folder) == [81, 82]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "heading"),
+    [
+        ({}, {}, "Who is taking part"),
+        (LAB, {"PROLIFIC_PID": "lab02", "SESSION_ID": "other"}, "we cannot go on"),
+    ],
+    ids=["plain", "personal"],
+)
+def test_the_back_button_leads_to_nobody_elses_record(
+    folder, serve, open_browser, first, second, heading
+):
+    url = str(serve(folder).base_url)
+    page = begin(visit(open_browser(), url, **first), folder)
+    rate(page, 10)
+    page.goto(f"{url}?{urlencode(second)}".rstrip("?"))
+    if not second:
+        press(page, "I am new")
+    begin(page, folder)
+    for move in (page.go_back, page.reload):
+        move()
+        sees(page, heading)
+        expect(withdrawal(page)).to_have_count(0)
+    page.go_forward()
+    at_trial(page, 1)
+    page.goto(f"{url}?{urlencode(first)}".rstrip("?"))
+    if not first:
+        press(page, "I have been here before")
+        page.get_by_role("button", name="That was me").last.click()
+    at_trial(page, 2)
+    page.goto("about:blank")
+    page.go_back()
+    at_trial(page, 2)
+
+
+def test_after_a_failed_check_the_next_person_can_start(folder, serve, open_browser):
+    page = visit(open_browser(), serve(folder).base_url)
+    press(page, "I agree")
+    press(page, "Continue")
+    answer_quiz(page, folder, correct=False)
+    expect(page.get_by_role("alert")).to_be_visible()
+    answer_quiz(page, folder, correct=False)
+    press(page, "Start for the next person")
+    press(page, "I am new")
+    sees(page, "Before you begin")
 
 
 def test_a_guessed_link_opens_nothing_in_the_same_browser(folder, serve, open_browser):

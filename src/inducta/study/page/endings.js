@@ -49,7 +49,8 @@ export function declined(session, show) {
 }
 
 export function failed_comprehension({ state }) {
-  return screen(pageText("failed_heading"), sentence("failed_text"), codeOrClose(state), whomToAsk());
+  const advice = [codeOrClose(state), whomToAsk(), nextPerson(state)];
+  return screen(pageText("failed_heading"), sentence("failed_text"), advice);
 }
 
 export function withdrawn({ state }) {

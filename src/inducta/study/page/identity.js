@@ -83,11 +83,40 @@ export function listVisit(listed) {
   write(visitsKey, listed ? [...others, own] : others);
 }
 
+// A tab remembers who used it last, as its Back button leads to the pages of those before them.
+const tabKey = `${root}tab`;
+
+function claimTab(who) {
+  try {
+    if (!isPreview) sessionStorage.setItem(tabKey, who);
+  } catch {
+    // The store is blocked, and holds no earlier person's token either.
+  }
+}
+
+/** Whether this page of the tab's history was someone else's. */
+function isLeftBehind() {
+  try {
+    const [known, latest] = [history.state?.person, sessionStorage.getItem(tabKey)];
+    return !isPreview && Boolean(known) && latest !== null && latest !== known;
+  } catch {
+    return false;
+  }
+}
+
+// The browser may bring such a page back as it was, without loading it.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted || !isLeftBehind()) return;
+  document.body.hidden = true;
+  location.reload();
+});
+
 /** Go on as an earlier visitor, or as someone new. */
 export function become(who = `${byLink}-${randomHex(4)}`) {
   person = who;
   // With the fragment, opening the link again is a new visit and not a reload.
-  if (isShared || isPreview) history.replaceState({ person }, "", "#started");
+  history.replaceState({ person }, "", "#started");
+  claimTab(person);
   if (isShared) link.earlier_in_browser = visits().length;
   if (!read(`${root}${person}/token`)) write(`${root}${person}/token`, randomHex(32));
   token = read(`${root}${person}/token`);
@@ -95,10 +124,11 @@ export function become(who = `${byLink}-${randomHex(4)}`) {
 
 /** Work out who this is, and say whether that could be done without asking. */
 export function recognize() {
-  const known = history.state?.person;
+  const known = isLeftBehind() ? undefined : history.state?.person;
   if (isPreview && !known) erase(root);
-  if (!isShared) become(byLink);
-  else if (known || !visits().length) become(known);
+  if (!isShared && !isLeftBehind()) become(byLink);
+  else if (isShared && (known || !visits().length)) become(known);
+  else if (!history.state?.person) claimTab("");
   return person !== undefined;
 }
 

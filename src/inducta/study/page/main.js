@@ -4,7 +4,7 @@ import { network } from "./connection.js";
 import { button, pageText } from "./controls.js";
 import * as endings from "./endings.js";
 import { about, questionnaire } from "./forms.js";
-import { become, isPreview, memory, recognize, study } from "./identity.js";
+import { become, isPreview, isShared, memory, recognize, study } from "./identity.js";
 import { previewBar } from "./preview.js";
 import { screen, sentence } from "./prose.js";
 import { consent, instructions, who } from "./screens.js";
@@ -133,7 +133,10 @@ async function keepCopy() {
 async function start() {
   withdraw.hidden = true;
   document.querySelector("footer").append(withdraw);
-  if (!recognize()) become(await new Promise((choose) => show(who(choose, show))));
+  if (!recognize()) {
+    if (!isShared) return show(endings.refused({ state: { refusal: { reason: "wrong_link" } } }));
+    become(await new Promise((choose) => show(who(choose, show))));
+  }
   await load();
   faults.addEventListener("fault", update);
   session.start();
