@@ -128,6 +128,23 @@ def test_a_whole_experiment_in_another_script(tmp_path, serve, open_browser, aud
     ]
 
 
+def test_a_german_reader_gets_and_gives_decimal_commas(tmp_path, serve, open_browser):
+    item = '{ name = "size", type = "number", text = "Größe", min = 0.5, max = 2.5 }'
+    form = f'[[questionnaires]]\nname = "first"\nwhen = "before"\nitems = [{item}]'
+    folder = extend(make_study(tmp_path, LEARN, language="de"), form)
+    page = visit(open_browser(), serve(folder).base_url)
+    press(page, "Ich stimme zu")
+    press(page, "Fortfahren")
+    for typed, limit in [("0,4", "mindestens 0,5"), ("2,6", "höchstens 2,5")]:
+        page.get_by_label("Größe").fill(typed)
+        press(page, "Fortfahren")
+        expect(page.get_by_role("alert")).to_contain_text(limit)
+    page.get_by_label("Größe").fill("1,75")
+    with page.expect_response("**/api/questionnaire"):
+        press(page, "Fortfahren")
+    assert study.load_data(folder).questionnaires["value"].tolist() == [1.75]
+
+
 def test_feedback_waits_for_the_server_and_is_no_part_of_the_next_time(
     tmp_path, serve, open_browser
 ):

@@ -2,7 +2,7 @@
 //
 // The page checks the answers itself, as the browser would complain in a language of its own.
 
-import { actions, button, element, pageText } from "./controls.js";
+import { actions, button, element, numeral, pageText } from "./controls.js";
 import { prose, screen, sentence } from "./prose.js";
 
 const MAX_TEXT = 2000;
@@ -76,8 +76,9 @@ function number(item) {
     const value = parseNumber(input.value.trim());
     if (item.whole && !Number.isInteger(value)) throw new Mistake(pageText("whole_number_needed"));
     if (Number.isNaN(value)) throw new Mistake(pageText("number_needed"));
-    if (value < (item.min ?? -Infinity)) throw new Mistake(pageText("number_too_low", item));
-    if (value > (item.max ?? Infinity)) throw new Mistake(pageText("number_too_high", item));
+    const [min, max] = [item.min ?? -Infinity, item.max ?? Infinity];
+    if (value < min) throw new Mistake(pageText("number_too_low", { min: numeral(min) }));
+    if (value > max) throw new Mistake(pageText("number_too_high", { max: numeral(max) }));
     return value;
   };
   return { node: labelled(item, input), read };
