@@ -120,9 +120,7 @@ def _parameter(axes: Axes, fit: Fit, name: str) -> None:
             axes.plot(x, own["estimate"], "o", color=INK, markersize=2)
     levels = population.get("condition", [""])
     axes.set_xticks(range(len(population)), map(literal, levels))
-    shown = (
-        "People by rank; the median's 95% band" if row.spread_upper else "Everyone, with 95% band"
-    )
+    shown = "People, and the median's band" if row.spread_upper else "Everyone, with 95% band"
     axes.set(title=literal(name), xlabel=shown)
 
 
@@ -177,6 +175,7 @@ def recovery_figure(recovery: Recovery) -> Figure:
         axes.axline((part["true"].median(),) * 2, slope=1, color=GREY, linewidth=0.8)
         title = name if confusion is None else f"{model}: {name}"
         axes.set(title=literal(title), xlabel="True", ylabel="Estimated")
+        axes.xaxis.set_major_locator(MaxNLocator(4))
     if confusion is not None:
         axes, names = panels[-1], [literal(name) for name in confusion]
         axes.imshow(confusion, cmap="Blues", vmin=0, vmax=1, aspect="auto")
