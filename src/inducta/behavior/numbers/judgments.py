@@ -90,5 +90,5 @@ def noise_ceiling(trials: pd.DataFrame) -> float | None:
         # That part is the sampling variance of the grand mean, with people as clusters.
         residual = (given - total * (yes / n)[cell]) / np.sqrt(n * np.maximum(n - 1, 1))[cell]
         by_person = np.bincount(pd.factorize(trials["participant"])[0], residual) / len(n)
-        noise = np.maximum(noise - by_person @ by_person, 0)
+        noise -= min(float(by_person @ by_person), float(noise))
     return float(1 - noise / np.var(yes / n))
