@@ -13,8 +13,9 @@ from inducta.cli.output import print_blocks, print_json, progress
 
 _HELP = """{title}: fit the models, and score each on held-out data.
 
---out writes a report with all its tables. The data need the columns {required}.{optional} If yours have other names, give them as in
---participant subject_id. In place of a table, give the folder of a study or of its export.
+--out writes a report with all its tables. The data need the columns {required}.{optional} If yours
+have other names, give them as in --participant subject_id. In place of a table, give the folder of
+a study or of its export.
 
 Example: inducta fit {name} {files} --by participant
 """
