@@ -39,7 +39,7 @@ def test_status_and_export_work_before_anyone_has_come(cli, folder):
         (["new", "{}"], "study.toml exists already"),
         (
             ["new", "{}/inner", "--task", "memory"],
-            "Choose from: numbers, predictability, prediction",
+            "Choose from: categories, drawing, numbers, predictability, prediction",
         ),
         (["status", "{}/absent"], "inducta study new"),
         (["export", "{}", "--format", "sav"], "Choose from: csv, psych-ds, xlsx, jspsych"),

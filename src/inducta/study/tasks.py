@@ -22,7 +22,9 @@ def find_task(name: str, folder: Path | None = None) -> type[Task]:
         task = _from_file(name, (folder / name).resolve())
     else:
         paradigms = installed_paradigms()
-        task = paradigms[choose("task", name, sorted(paradigms))].load().task
+        if name not in paradigms:
+            name = choose("task", name, sorted(n for n, p in paradigms.items() if p.load().task))
+        task = paradigms[name].load().task
         if task is None:
             raise InputError(f"{name} has models for `inducta fit`, and no task to run.")
     if lacking := sorted(task.__abstractmethods__):
