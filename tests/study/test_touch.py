@@ -89,13 +89,15 @@ def swipe(page, start, across, down):
 
 
 def fits(page):
-    for part in page.locator("main :is(h1, button, .plot, .slider, .tile)").all():
+    for part in page.locator("main :is(h1, button, .plot, .slider, .tile, .object)").all():
         expect(part).to_be_in_viewport(ratio=0.999)
     expect(page.locator(".keys:visible")).to_have_count(0)
 
 
 @pytest.mark.parametrize("screen", SCREENS)
-@pytest.mark.parametrize("task", ["predictability", "prediction", "numbers"])
+@pytest.mark.parametrize(
+    "task", ["predictability", "prediction", "numbers", "categories", "drawing"]
+)
 def test_each_task_fits_a_phone_and_a_swipe_moves_no_answer(
     tmp_path, serve, open_browser, task, screen
 ):
@@ -106,6 +108,13 @@ def test_each_task_fits_a_phone_and_a_swipe_moves_no_answer(
     fits(page)
     if task == "numbers":
         named(page, "Yes").tap()
+    elif task == "categories":
+        page.locator(".category").first.tap()
+    elif task == "drawing":
+        band = page.locator(".band").bounding_box()
+        swipe(page, (band["x"] + 1, band["y"] + 20), band["width"] - 2, 30)
+        fits(page)
+        named(page, "Next").tap()
     else:
         if task == "prediction":
             named(page, "Function B").tap()

@@ -91,6 +91,8 @@ export function drag(surface, move) {
   surface.addEventListener("pointermove", (event) => {
     if (surface.hasPointerCapture(event.pointerId)) move(event);
   });
+  // Chromium takes a quick stroke for a fling, and would spend the next tap on stopping that.
+  surface.addEventListener("touchmove", (event) => event.preventDefault());
 }
 
 /** Like `drag`, but a finger that scrolls the page across `surface` changes nothing. */
