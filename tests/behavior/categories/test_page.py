@@ -33,6 +33,8 @@ def test_learning_by_keyboard_to_the_criterion(tmp_path, serve, open_browser):
         expect(page.locator(".verdict-category")).to_have_text(f"Its category is {'AB'[right]}")
         press(page, "Continue")
     sees(page, "A new rule begins")
+    page.reload()
+    sees(page, "A new rule begins")
     trials = study.load_data(folder).trials
     assert trials["response"].tolist() == given
     assert trials["correct"].tolist() == [0, 1, 1]

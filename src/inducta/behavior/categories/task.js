@@ -28,18 +28,11 @@ function picture({ shape, fill, size, frame }) {
   );
 }
 
-// A problem can span blocks, and `previous` reaches back only within one.
-let lastProblem;
-
-export function trial({ stimulus, instruction, view }, respond) {
-  const fresh = lastProblem !== undefined && lastProblem !== stimulus.problem;
-  const choices = view.labels.map((label, response) => {
-    const choose = () => {
-      lastProblem = stimulus.problem;
-      respond({ response });
-    };
-    return shortcut(KEYS[response], button(label, choose, "secondary category"));
-  });
+export function trial({ stimulus, instruction, before, view }, respond) {
+  const fresh = before && before.problem !== stimulus.problem;
+  const choices = view.labels.map((label, response) =>
+    shortcut(KEYS[response], button(label, () => respond({ response }), "secondary category")),
+  );
   const [first, second] = view.labels;
   return [
     question(text(fresh ? "question_new" : "question"), instruction),

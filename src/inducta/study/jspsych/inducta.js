@@ -11,7 +11,7 @@ useTexts(settings.texts);
 document.documentElement.lang ||= settings.language;
 
 const sameValues = (a, b) => Object.keys(a).every((key) => a[key] === b[key]);
-let previous = {};
+let last = {};
 
 export default class InductaTrial {
   static info = {
@@ -33,8 +33,9 @@ export default class InductaTrial {
   trial(display, { trial }) {
     const { id, instruction, inducta = {}, ...stimulus } = trial;
     const { block, view = settings.view, feedback = [] } = inducta;
-    const before = previous.block === block ? previous.stimulus : undefined;
-    previous = { block, stimulus };
+    const before = last.stimulus;
+    const previous = last.block === block ? before : undefined;
+    last = { block, stimulus };
 
     const show = (kind, ...content) => {
       const section = element("section", { class: kind }, content);
@@ -65,7 +66,7 @@ export default class InductaTrial {
           actions(onward),
         );
       };
-      show("trial", task.trial({ stimulus, instruction, previous: before, draft, view }, respond));
+      show("trial", task.trial({ stimulus, instruction, previous, before, draft, view }, respond));
     });
   }
 }

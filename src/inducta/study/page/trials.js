@@ -57,7 +57,8 @@ export function trial(session, position) {
   const began = performance.now();
   const respond = (response) =>
     session.answer(position, response, performance.now() - began, plotSize());
-  const given = { stimulus, instruction, previous, draft: session.draft(position) };
+  const draft = session.draft(position);
+  const given = { stimulus, instruction, previous, before: before?.stimulus, draft };
   const content = task.trial({ ...given, view: session.block(position).view }, respond);
   return element("section", { class: "trial" }, content);
 }
