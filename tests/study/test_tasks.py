@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -8,6 +10,7 @@ from scipy import stats
 
 from inducta import InputError, study
 from inducta.behavior.function_task import balanced
+from inducta.study.tasks import find_task, installed_paradigms
 from tests.study.helpers import edit, make_study
 
 
@@ -30,6 +33,16 @@ def test_the_default_is_the_papers_design(paper):
     for trial in paper[:100]:
         assert trial.stimulus["x"] == pytest.approx(np.linspace(0, 10, trial.hidden["n"]))
     assert len({trial.stimulus["y"][0] for trial in paper}) == len(paper)
+
+
+def test_a_study_gets_its_paradigms_task_without_loading_the_analysis():
+    tasks = {name: task for name, e in installed_paradigms().items() if (task := e.load().task)}
+    assert {name: find_task(name) for name in tasks} == tasks
+    code = (
+        f"import sys, inducta.study.tasks as t; [t.find_task(name) for name in {list(tasks)}]; "
+        "print({'pandas', 'scipy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def matern(order, x):

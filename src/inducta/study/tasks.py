@@ -21,17 +21,24 @@ def find_task(name: str, folder: Path | None = None) -> type[Task]:
     if folder is not None and name.endswith(".py"):
         task = _from_file(name, (folder / name).resolve())
     else:
-        paradigms = installed_paradigms()
-        if name not in paradigms:
-            name = choose("task", name, sorted(n for n, p in paradigms.items() if p.load().task))
-        task = paradigms[name].load().task
-        if task is None:
-            raise InputError(f"{name} has models for `inducta fit`, and no task to run.")
+        task = _installed(name)
     if lacking := sorted(task.__abstractmethods__):
         raise InputError(f"The task in {name} lacks the methods {', '.join(lacking)}.")
     if not task.overrides("draw", "next_trials"):
         raise InputError(f"The task in {name} lacks the method draw.")
     task.name, task.script = name, Path(inspect.getfile(task)).with_suffix(".js")
+    return task
+
+
+def _installed(name: str) -> type[Task]:
+    # Naming its task under `inducta.tasks` too spares the server a paradigm's analysis and imports.
+    for entry in metadata.entry_points(group="inducta.tasks", name=name):
+        return entry.load()
+    paradigms = installed_paradigms()
+    if name not in paradigms:
+        choose("task", name, sorted(key for key, entry in paradigms.items() if entry.load().task))
+    if (task := paradigms[name].load().task) is None:
+        raise InputError(f"{name} has models for `inducta fit`, and no task to run.")
     return task
 
 

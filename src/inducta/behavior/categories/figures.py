@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from inducta.behavior.categories.curves import PEOPLE
-from inducta.behavior.categories.trials import ROMAN
+from inducta.behavior.categories.shepard import ROMAN
 from inducta.report.style import COLORS, DASHES, MARKERS, literal, styled
 
 _MOST_PROBLEMS = 12

@@ -11,22 +11,11 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from inducta import concepts
-from inducta.behavior.categories.trials import ROMAN
+from inducta.behavior.categories.shepard import ROMAN, SHEPARD
 from inducta.concepts.families import mask_of
 from inducta.errors import InputError
 from inducta.study.procedure import Criterion, OptionalCriterion
 from inducta.study.task import MAX_TRIALS, Strict, Task, Trial
-
-SHEPARD = {
-    "1": "f1",
-    "2": "(f1 and not f2) or (not f1 and f2)",
-    "3": "(f1 and not f3) or (f2 and f3)",
-    "4": "(f1 and f2) or (f1 and f3) or (f2 and f3)",
-    "5": "(f1 and not (f2 and f3)) or (not f1 and f2 and f3)",
-    "6": "(f1 and f2 and f3) or (f1 and not f2 and not f3) or (not f1 and f2 and not f3) or "
-    "(not f1 and not f2 and f3)",
-}
-"""The six types of Shepard, Hovland and Jenkins (1961), as rules."""
 
 Feature = Literal["shape", "fill", "size", "frame"]
 Shape = Literal["circle", "square", "triangle", "star", "cross", "heart", "moon", "arrow"]

@@ -12,7 +12,6 @@ from inducta.checks import Array
 from inducta.errors import InputError
 
 MAX_FEATURES = 8
-ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V", "6": "VI"}
 
 
 class Problem(NamedTuple):
