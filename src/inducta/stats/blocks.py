@@ -43,6 +43,8 @@ def by_level(blocks: np.ndarray, matrix: Any) -> Any:
             return block_diagonal(blocks) @ matrix
         data = matrix.data * blocks.ravel().repeat(np.diff(matrix.indptr))
         return sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape)
+    if blocks.ndim == 2 and matrix.ndim == 1:
+        return matrix.reshape(m, k).dot(blocks.T).ravel()
     rows = matrix.reshape(m, k, matrix.size // (m * k))
     return (blocks * rows if k == 1 else blocks @ rows).reshape(matrix.shape)
 

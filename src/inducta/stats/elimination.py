@@ -62,6 +62,10 @@ class Elimination:
         self._spread = products.r @ self.roots[0]
         whiten = inverse_root(self._spread)
         self._r = whiten @ products.r
+        log_determinant = -2 * float(np.log(whiten.diagonal(0, 1, 2)).sum())
+        if not len(products.within):
+            self._between, self.lower, self.s = products.between, products.within, products.within
+            return log_determinant
         self._between = by_level(whiten, products.between)
         self.lower = self.s = gram(self._between)
         self.s += products.within
@@ -70,11 +74,10 @@ class Elimination:
             self._scale_columns(self.s.T)
             self.lower = self.s.copy()
             self.lower.reshape(-1)[:: len(self.s) + 1][:q] += 1
-        if len(self.s):
-            self.lower, failed = lapack.dpotrf(self.lower.T, lower=True, overwrite_a=q > 0)
-            if failed:
-                raise np.linalg.LinAlgError
-        return -2 * float(np.log(whiten.diagonal(0, 1, 2)).sum())
+        self.lower, failed = lapack.dpotrf(self.lower.T, lower=True, overwrite_a=q > 0)
+        if failed:
+            raise np.linalg.LinAlgError
+        return log_determinant
 
     def _scale_columns(self, matrix: Any) -> Any:
         """Multiply the columns of the other factors by Λ. The matrix may be overwritten."""
@@ -177,5 +180,7 @@ class Elimination:
                 blocks[:, range(k), range(k)] = -complement[places]
                 undo = (self.axes / self.sd)[part.effects, part.effects]
                 precisions.append(-undo @ blocks @ undo.T)
-        variances += np.einsum("ijk,ij,ik->i", covariances[0].take(codes, axis=0), z, z)
+        # With the rows last, NumPy's inner loop is long.
+        by_row = covariances[0].T.take(codes, axis=2)
+        variances += np.einsum("jki,ji,ki->i", by_row, z.T, z.T)
         return Conditional(covariances, precisions, variances)

@@ -81,7 +81,7 @@ class Mode(Elimination):
     ) -> None:
         super().__init__(model, psi, floor)
         self.family, self.beta = family, beta
-        self.parameters = np.append((self.root @ self.root.T)[model.rows, model.columns], beta)
+        self.parameters = np.concatenate([(self.root @ self.root.T)[model.rows, model.columns], beta])
         self._transposed = [root.T for root in self.roots]
 
     def find(self, eta: np.ndarray, tolerance: float = EXACT_MODE) -> Mode:
@@ -147,8 +147,8 @@ class Mode(Elimination):
             [(part.basis * blocks.sum(axis=0)).sum(axis=(1, 2)) for part, blocks in pairs]
         )
         by_psi = self._trace + (zt @ adjoint) @ self._directions
-        self.determinant_gradient = np.append(by_psi, adjoint @ model.x)
-        rest = np.append(totals @ self._directions, 2 * self.score @ model.x)
+        self.determinant_gradient = np.concatenate([by_psi, adjoint @ model.x])
+        rest = np.concatenate([totals @ self._directions, 2 * self.score @ model.x])
         self.gradient = self.determinant_gradient - rest
 
     @cached_property
@@ -201,8 +201,8 @@ class Mode(Elimination):
 
     def _nudged(self, step: np.ndarray) -> np.ndarray:
         """L's gradient after a tiny step."""
-        psi, beta = np.split(self.parameters + step, [len(self.model.rows)])
-        other = Mode(self.model, self.family, self.model.symmetric(psi), beta)
+        moved, count = self.parameters + step, len(self.model.rows)
+        other = Mode(self.model, self.family, self.model.symmetric(moved[:count]), moved[count:])
         change = self._first_order[0] @ step
         rows = self.family.expand(self._weighed_at + change)
         other.score = self.score - self.weight * change

@@ -236,6 +236,7 @@ def _factor_by_level(grouping: Grouping, root_weights: Any) -> tuple[np.ndarray,
             length = np.sqrt(np.bincount(codes, column * column, m))
             if (length > before / 10).all():
                 break
-        r[:, j, j] = np.where(length > 1e-11 * before, length, 0)
-        column /= np.where(length > 1e-11 * before, length, np.inf)[codes]
+        independent = length > 1e-11 * before
+        r[:, j, j] = independent * length
+        column /= np.where(independent, length, np.inf).take(codes)
     return q.T, r
