@@ -97,6 +97,13 @@ def test_families(cli, tmp_path, name, flags):
     assert (answer["family"], answer["separated"]) == (model.family, [])
 
 
+def test_means_may_be_asked_for_in_the_words_of_emmeans(cli, tmp_path):
+    arguments = saved("cbpp", tmp_path), public.HERDS, "--family", "binomial", "--json"
+    answer = cli("lmm", *arguments, "--means", "pairwise ~ period", "--at", "period=c('1', '4')")
+    (contrast,) = answer.json()["means"]["contrasts"]
+    assert contrast["estimate"] == approx(-public.pins()["cbpp"]["estimate"][3], rel=1e-3)
+
+
 def test_all_that_follows_a_fit(cli, tmp_path):
     (tmp_path / "new.csv").write_text("period,herd\n1,1\n")
     arguments = [

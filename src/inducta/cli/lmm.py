@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -107,7 +108,7 @@ def command(
     if new_levels and predict is None:
         raise InputError("--new-levels needs --predict.")
     coding = {"contrasts": _contrasts(contrasts), "reference": _pairs("--reference", reference)}
-    values = {name: given.split(",") for name, given in _pairs("--at", at).items()}
+    values = {name: _values(given) for name, given in _pairs("--at", at).items()}
     formulas = [formula] if compare is None else [formula, compare]
     frame = _read(file, formulas, reading)
     if compare is not None:
@@ -151,6 +152,13 @@ def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:
             raise InputError(f"{flag} needs a column, then =, then a value, not {text!r}.")
         pairs[name.strip()] = value.strip()
     return pairs
+
+
+def _values(given: str) -> list[str]:
+    """The values of `8,10`, or of R's `c(8, 10)`."""
+    if vector := re.fullmatch(r"c\((.*)\)", given):
+        return [value.strip(" '\"") for value in vector[1].split(",")]
+    return given.split(",")
 
 
 def _contrasts(given: list[str] | None) -> str | dict[str, str]:

@@ -81,7 +81,9 @@ class Mode(Elimination):
     ) -> None:
         super().__init__(model, psi, floor)
         self.family, self.beta = family, beta
-        self.parameters = np.concatenate([(self.root @ self.root.T)[model.rows, model.columns], beta])
+        self.parameters = np.concatenate(
+            [(self.root @ self.root.T)[model.rows, model.columns], beta]
+        )
         self._transposed = [root.T for root in self.roots]
 
     def find(self, eta: np.ndarray, tolerance: float = EXACT_MODE) -> Mode:

@@ -101,6 +101,8 @@ def marginal_means(
     choose("correction", adjust, _ADJUSTMENTS)
     design = fit._model.design
     grid = Grid(design, at)
+    if isinstance(terms, str):
+        terms = re.sub(r"^\s*(pairwise\s*)?~", "", terms)
     if isinstance(terms, str) and "|" in terms and not by:
         terms, by = terms.split("|", 1)
     compared, within = _names(grid, terms), _names(grid, by)
@@ -156,8 +158,8 @@ def marginal_means(
 
 def _names(grid: Grid, names: str | Sequence[str]) -> list[str]:
     if isinstance(names, str):
-        names = [names] if grid.has(names) else re.split("[*:+,]", names.lstrip("~ "))
-    return list(dict.fromkeys(grid.column(name) for name in names if name != ""))
+        names = [names] if grid.has(names) else re.split("[*:+,]", names)
+    return list(dict.fromkeys(grid.column(name) for name in names if str(name).strip()))
 
 
 def _tests(fit: MixedFit, rows: np.ndarray, offset: np.ndarray) -> dict[str, np.ndarray]:
