@@ -8,10 +8,12 @@ import tempfile
 from html import escape
 from pprint import pformat
 
+import pandas as pd
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from inducta.display import Result, as_html
-from inducta.report.style import to_data_url, to_svg
+from inducta.display import Result, Table, as_html
+from inducta.report.scrolling import picture, scrolling
 
 _CELL = re.compile(r"^```python \{\.marimo\}\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
@@ -35,9 +37,13 @@ def on_page_markdown(markdown: str, **_: object) -> str:
 
 def _html(value: object) -> str:
     if isinstance(value, Figure):
-        return f'<img alt="The figure that this code draws" src="{to_data_url(to_svg(value))}">'
+        return picture(value, "The figure that this code draws", column=640)
     if isinstance(value, Result):
-        return as_html(value.summary())
-    if hasattr(value, "to_html"):
-        return value.to_html(border=0, max_rows=12).replace(' class="dataframe"', "")
-    return f"<pre>{escape(value if isinstance(value, str) else pformat(value))}</pre>"
+        blocks = value.summary()
+    elif isinstance(value, pd.DataFrame):
+        blocks = [Table.from_frame(value)]
+    else:
+        text = value if isinstance(value, str) else pformat(value, sort_dicts=False)
+        return f'<pre style="white-space: pre-wrap">{escape(text)}</pre>'
+    parts = [(Markup(as_html([block])), isinstance(block, Table)) for block in blocks]
+    return "".join(scrolling(html) if is_table else html for html, is_table in parts)

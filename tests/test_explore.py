@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
@@ -60,6 +61,10 @@ def test_the_controls_drive_both_models_offline(browser, address):  # noqa: F811
         shows("sunspots.csv has 309 rows and 2 columns")
         shows("SUNACTIVITY")
         expect(page.get_by_alt_text("The data, the prediction")).to_be_visible(timeout=90_000)
+
+        page.set_viewport_size({"width": 390, "height": 800})
+        widths = page.locator(".scrolling img").evaluate_all("all => all.map(i => i.width)")
+        assert min(widths) > 600
     assert elsewhere == []
 
 
@@ -71,3 +76,10 @@ def test_the_far_corners_of_the_controls_give_an_error_figure(order, width):
 def test_smoothness_and_further_points_only_lower_the_error():
     errors = [error(s, 0.1, n, 10, "random", 0) for s, n in [(1, 10), (2, 10), (3, 10), (3, 11)]]
     assert errors == sorted(set(errors), reverse=True)
+
+
+def test_a_doubt_about_a_file_says_where_its_flag_belongs():
+    rows = "".join(f"{x},{-99 if x == 7 else x % 5 + x / 10}\n" for x in range(20))
+    frame, _ = views.read_upload([SimpleNamespace(name="a.csv", contents=f"x,y\n{rows}".encode())])
+    answer = views.predictability(frame, ["x"], "y", None).text
+    assert "y is -99 in row 9" in answer and "inducta predictability" in answer

@@ -76,9 +76,9 @@ def _(mo: Any) -> Any:
     _lead = """
     ## Your own data
     How well can one column of your table be predicted from others, and would more rows help? The
-    file stays on this computer.
+    file, in CSV, xlsx or Parquet, stays on this computer.
     """
-    upload = mo.ui.file(label="Choose a CSV, xlsx or Parquet file")
+    upload = mo.ui.file(label="Choose a file")
     mo.output.replace(mo.vstack([mo.md(_lead), upload]))
     return (upload,)
 
@@ -88,8 +88,10 @@ def _(mo: Any, upload: Any, views: Any) -> Any:
     table, _about = views.read_upload(upload.value)
     mo.stop(table is None, _about)
     _names = list(table)
-    outcome = mo.ui.dropdown(_names, value=_names[-1], label="Predict")
-    inputs = mo.ui.multiselect(_names, value=_names[:1], label="from")
+    # Only two columns say which is which. Among more, the first is often an ID or a row number.
+    _pair = len(_names) == 2
+    outcome = mo.ui.dropdown(_names, value=_names[1] if _pair else None, label="Predict")
+    inputs = mo.ui.multiselect(_names, value=_names[:1] if _pair else [], label="from")
     group = mo.ui.dropdown(_names, label="Subject, if rows repeat for each")
     _controls = mo.hstack([outcome, inputs, group], justify="start", wrap=True, gap=2)
     mo.output.replace(mo.vstack([_about, _controls]))

@@ -1,5 +1,6 @@
 """What the explorer shows for a setting of its controls: library calls and their figures."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -15,7 +16,7 @@ from inducta import concepts, functions, tables
 from inducta.display import Block, as_html
 from inducta.errors import InputError
 from inducta.explore.figures import posterior_figure
-from inducta.report.style import to_data_url, to_svg
+from inducta.report.scrolling import picture
 from inducta.tables import omissions
 
 
@@ -24,9 +25,8 @@ def number_game(examples: str, model: str, math_prior: float) -> Any:
         belief = concepts.number_game(model, math_prior=math_prior).observe(examples)
     except InputError as error:
         return _alert(error)
-    picture = _picture(belief.plot(), "The probability of each number from 1 to 100")
-    words = _words(belief.summary(top=7))
-    return mo.hstack([picture, words], widths=[2, 1], align="center", wrap=True)
+    profile = _picture(belief.plot(), "The probability of each number from 1 to 100")
+    return mo.vstack([profile, _words(belief.summary(top=5))])
 
 
 def function(order: int, noise: float, n: int, width: float, design: str, seed: int) -> Any:
@@ -72,12 +72,15 @@ def predictability(frame: pd.DataFrame, x: list[str], y: str | None, group: str 
         answer = functions.predictability(frame[inputs], frame[y], group=groups)
     except InputError as error:
         return _alert(error)
-    picture = _picture(answer.plot(), "The data, the prediction, and the error with more rows")
-    return mo.vstack([_words(answer.summary()), picture])
+    fit = _picture(answer.plot(), "The data, the prediction, and the error with more rows")
+    return mo.vstack([_words(answer.summary()), fit])
 
 
 def _alert(error: object) -> Any:
-    return mo.Html(f'<p role="alert"><strong>{escape(str(error))}</strong></p>')
+    text = str(error)
+    if re.search(r"[Pp]ass --\w", text):
+        text += " This page takes no flags: correct the file, or run `inducta predictability`."
+    return mo.Html(f'<p role="alert"><strong>{escape(text)}</strong></p>')
 
 
 def _words(blocks: Sequence[Block]) -> Any:
@@ -85,7 +88,4 @@ def _words(blocks: Sequence[Block]) -> Any:
 
 
 def _picture(figure: Figure, description: str) -> Any:
-    source = to_data_url(to_svg(figure))
-    return mo.Html(
-        f'<img alt="{description}" style="width: 100%; background: #fff" src="{source}">'
-    )
+    return mo.Html(picture(figure, description, column=760))

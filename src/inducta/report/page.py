@@ -14,11 +14,11 @@ import inducta
 from inducta.display import Table, Verdict, as_html
 from inducta.errors import InputError
 from inducta.files import write_text
-from inducta.report.style import to_data_url, to_svg
+from inducta.report.scrolling import picture, scrolling
+from inducta.report.style import to_svg
 from inducta.tables import write_csv
 
 _SIGNATURE = '<meta name="generator" content="Inducta'
-_LEAST_PIXELS_PER_INCH = 84  # Figures' smallest labels, of 8.5 points, then have 10 pixels.
 _LINK = re.compile(r'<a href="((?:figures|tables)/[\w-]+\.(?:svg|csv))">')
 
 
@@ -90,9 +90,8 @@ def write_report(
     drawings = {item.name: to_svg(item.figure) for item in items if isinstance(item, Plate)}
 
     def table(content: Table | pd.DataFrame) -> Markup:
-        return Markup(
-            as_html([content if isinstance(content, Table) else Table.from_frame(content)])
-        )
+        rows = content if isinstance(content, Table) else Table.from_frame(content)
+        return scrolling(Markup(as_html([rows])))
 
     environment = Environment(
         loader=PackageLoader("inducta.report"),
@@ -108,8 +107,7 @@ def write_report(
         version=inducta.__version__,
         kind=lambda item: type(item).__name__,
         table=table,
-        legible=lambda figure: round(_LEAST_PIXELS_PER_INCH * figure.get_figwidth()),
-        pictures={name: to_data_url(svg) for name, svg in drawings.items()},
+        picture=lambda p: picture(p.figure, p.caption, column=900, svg=drawings[p.name]),
     )
     _remove_earlier_files(out)
     # The page goes first: it marks the folder as a report's, even if the rest is interrupted.

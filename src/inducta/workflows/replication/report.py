@@ -36,18 +36,16 @@ def write_replication(result: Replication, out: Path) -> Path:
 def _findings(result: Replication) -> Section:
     outcomes = Counter(verdict.outcome for verdict in result.claims)
     best = result.homework.likelihoods.iloc[0]
-    contest = result.theory.contest
-    wins = (contest["smooth_noisy"] < contest["rough_clean"]).mean()
     return Section(
         "Findings",
         [
             "Three examples can settle a concept. Shown 2, 4 and 8, a Bayesian learner gives "
             f"“{best['hypothesis']}” a probability of {best['posterior']:.1%}, although “even "
             "numbers” fits as well. The smaller concept makes the examples less of a coincidence.",
-            "Whether a smooth but noisy function is easier to predict than a rough but clean one "
-            f"depends on how densely the points lie. It is easier in {wins:.0%} of the sample "
-            "sizes and input ranges tried here.",
-            f"Of the paper's {len(result.claims)} theoretical claims, {outcomes['holds']} hold, "
+            "A paper by Schulz and colleagues (2015) holds that a smooth but noisy function is "
+            "easier to predict than a rough but clean one. That is so where the points are sparse, "
+            "and reverses where they are dense. Section 5 maps the border.",
+            f"Of that paper's {len(result.claims)} theoretical claims, {outcomes['holds']} hold, "
             f"{outcomes['in part']} hold in part, and {outcomes['fails']} fail. "
             "Section 6 takes them one by one.",
             "The paper's ratings are not public, so its experiment is rerun on simulated "
