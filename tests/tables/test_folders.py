@@ -58,3 +58,10 @@ def test_a_code_is_found_across_files(folder):
     with pytest.raises(InputError, match=r"row 2 of b\.csv"):
         tables.numbers(folder(files), "rating")
     assert tables.numbers(folder(files, missing=[-99]), "rating").isna().sum() == 1
+
+
+@pytest.mark.parametrize("code", ["-99", -99, [-99]])
+def test_one_code_for_missing_is_not_split_into_its_characters(tmp_path, code):
+    (tmp_path / "a.csv").write_text("x,y\n9,1\n2,-99\n5,3\n")
+    frame = tables.read_folder(tmp_path, missing=code).fillna(0)
+    assert (frame["x"].tolist(), frame["y"].tolist()) == ([9, 2, 5], [1, 0, 3])

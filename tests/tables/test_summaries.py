@@ -103,3 +103,15 @@ def test_python_is_warned_and_the_frame_remembers(read, tmp_path):
     assert [note.rows for note in tables.left_out(y, y.index == 5)] == [(1,), (44,), (5,)]
     frame.to_parquet(tmp_path / "copy.parquet")
     assert tables.left_out(tables.read_table(tmp_path / "copy.parquet")) == []
+
+
+@pytest.mark.parametrize("names", [["std"], ["count"], ["min", "max"]])
+def test_statistics_without_a_mean_are_a_question(read, names):
+    content = pd.concat([DATA, statistics(DATA, *names)]).to_csv(index=False)
+    with pytest.raises(InputError, match="--summary-rows drop"):
+        read(content)
+    assert read(content, summary_rows="drop")["y"].tolist() == DATA["y"].tolist()
+
+
+def test_a_new_group_whose_coarse_values_are_the_least_is_data(read):
+    assert len(read("k,x,y\n" + "a,1,1\na,2,3\na,3,1\n" * 4 + "b,1,1\n")) == 13

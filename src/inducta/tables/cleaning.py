@@ -168,7 +168,7 @@ def summary_rows(frame: pd.DataFrame, *, drop_doubtful: bool) -> list[int]:
     if rows and found.evidence < summaries.SURE and not drop_doubtful:
         cells = ", ".join(map(str, frame.loc[rows[:1]].astype(object).iloc[0].dropna()[:4]))
         raise InputError(
-            f"There may be totals or means, not data, in {name_rows(rows)} ({cells[:60]}). "
+            f"There may be totals or the like, not data, in {name_rows(rows)} ({cells[:60]}). "
             "Pass --summary-rows drop or --summary-rows keep."
         )
     return rows

@@ -58,15 +58,13 @@ def read_table(
         >>> read_table("examples/sunspots.csv").shape
         (309, 2)
     """
-    if isinstance(missing, str | int | float):
-        missing = [missing]
     reading: dict[str, Any] = {
         "sheet": sheet,
         "decimal": decimal,
         "header": header,
         "missing": missing,
         "summary_rows": summary_rows,
-        "text": [text] if isinstance(text, str) else list(text),
+        "text": text,
     }
     if str(source) != "-" and Path(source).is_dir():
         return read_folder(source, **reading)
@@ -98,7 +96,9 @@ def read_folder(
         ...     read_folder(folder).to_dict("index")
         {'2 of ann.csv': {'x': 1, 'y': 2, 'participant': 'ann'}}
     """
-    reading["text"] = [participant, *reading.get("text", ())]
+    reading["text"] = [participant, *_listed(reading.get("text", ()))]
+    if reading.get("missing") is not None:
+        reading["missing"] = _listed(reading["missing"])  # An iterator would serve one file.
     parts, notes, spelled = {}, [], {folded(participant): participant}
     for path in sorted(Path(folder).iterdir()):
         if path.name.startswith((".", "~$")):
@@ -197,7 +197,7 @@ def _read(
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
 
-    codes, kept = [str(code) for code in missing or ()], set(map(folded, text))
+    codes, kept = [] if missing is None else _listed(missing), set(map(folded, _listed(text)))
     omitted: cleaning.Omitted = {}
     try:
         if content.startswith(b"\x1f\x8b"):
@@ -227,6 +227,10 @@ def _read(
         "check_codes": missing is None or (bool(codes) and "NA" not in codes),
     }
     return frame, [LeftOut(file, tuple(rows), reason) for reason, rows in omitted.items() if rows]
+
+
+def _listed(values: Any) -> list[str]:
+    return [str(values)] if isinstance(values, str | int | float) else list(map(str, values))
 
 
 def _parquet(content: bytes) -> pd.DataFrame:

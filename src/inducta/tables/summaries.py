@@ -46,7 +46,8 @@ def find(frame: pd.DataFrame) -> Summary:
                 evidence = max(parts.evidence, 1) + closing.evidence
                 return Summary(parts.rows + closing.rows, evidence if borne_out else parts.evidence)
         if best.evidence < DOUBTFUL:
-            best = max(table.elsewhere(), table.only_named(), key=lambda found: found.evidence)
+            others = table.elsewhere(), table.only_named(), table.without_mean()
+            best = max(others, key=lambda found: found.evidence)
     return best if best.evidence >= DOUBTFUL else Summary()
 
 
@@ -95,6 +96,23 @@ class _Table:
         # `average` can be a level like any other, but `total` hardly.
         total = any("total" in str(column[last]).lower() for column in self.labels)
         return Summary((last,), DOUBTFUL) if self.oddness(last) + total > _NAMED else Summary()
+
+    def without_mean(self) -> Summary:
+        """A doubt about an odd last row that holds the columns' spreads, counts or extremes."""
+        last = self.size - 1
+        row = self.values(np.array([last]))[:, 0]
+        filled = ~np.isnan(row)
+        if filled.sum() < 2 or not row[filled].any() or not self.oddness(last):
+            return Summary()
+        data, row = self.values(slice(last))[filled], row[filled]
+        if (row == data.T).all(axis=1).any():
+            return Summary()  # Coarse values recur by chance.
+        slack = _rounding(row)
+        spread = any(
+            _score(data, row, np.abs(row - s) <= slack, slack) > _ODD for s in _spreads(data)
+        )
+        found = spread or _is_order_statistic(data, row, 1e-9 * np.abs(row))
+        return Summary((last,), DOUBTFUL) if found else Summary()
 
     def subtotals(self) -> Summary:
         """Rows that each sum up, or average, the rows since the one before."""
@@ -181,10 +199,8 @@ class _Table:
         chance = data if usual is None else self.values(usual)
         count = (~np.isnan(data)).sum(axis=1)
         total = np.nansum(data, axis=1)
-        variance = np.nansum((data - (total / count)[:, None]) ** 2, axis=1) / (count - 1)
-        sd = np.sqrt(variance)
-        spreads = [sd, sd * np.sqrt(1 - 1 / count), sd / np.sqrt(count), variance]
-        evidence, central = 0.0, False
+        spreads = _spreads(data)
+        sd, evidence, central = spreads[0], 0.0, False
         for row in self.values(np.array(rows)).T:
             row, slack = np.where(count > 0, row, np.nan), _rounding(row)
             exact = _is_central(row, slack, total, count, 0)
@@ -208,6 +224,15 @@ def _sum_and_count(column: np.ndarray) -> tuple[float, int]:
     if np.isnan(total):
         return np.nansum(column), int(np.count_nonzero(~np.isnan(column)))
     return total, len(column)
+
+
+def _spreads(data: np.ndarray) -> list[np.ndarray]:
+    """Each column's standard deviation with n − 1 and with n, standard error and variance."""
+    count = (~np.isnan(data)).sum(axis=1)
+    mean = np.nansum(data, axis=1) / count
+    variance = np.nansum((data - mean[:, None]) ** 2, axis=1) / (count - 1)
+    sd = np.sqrt(variance)
+    return [sd, sd * np.sqrt(1 - 1 / count), sd / np.sqrt(count), variance]
 
 
 def _is_central(
