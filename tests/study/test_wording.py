@@ -1,8 +1,11 @@
 """texts.toml, Markdown and pictures."""
 
+import json
 import re
+import tomllib
 
 import pytest
+from playwright.sync_api import expect
 
 from inducta import InputError, study
 from inducta.study.problems import find_problems
@@ -12,6 +15,7 @@ from inducta.study.tasks import find_task, installed_paradigms
 from inducta.study.texts import PLACEHOLDER, shipped
 from inducta.study.wording import PAGE_TEXTS
 from tests.study.helpers import edit, extend, make_study
+from tests.study.pages import press, sees, visit
 
 TASKS = [name for name, entry in installed_paradigms().items() if entry.load().task]
 
@@ -123,3 +127,81 @@ def test_the_consent_text_gives_a_duration_that_fits(folder):
         folder, '[[blocks]]\nname = "a"\n[[blocks]]\nname = "b"\ntrials = 150\nbreak_seconds = 60'
     )
     assert promised() == 25
+
+
+OWN_WORDS = """
+[conditions.told]
+instructions = '''
+own "instructions"
+
+in two paragraphs'''
+questions = [{ text = "own question", options = ["own right", "own wrong"], correct = "own right" }]
+blocks.second.instructions = "own second block"
+[[blocks]]
+name = "first"
+instructions = "own_first_block"
+attention_checks = 1
+[[blocks]]
+name = "second"
+[[questionnaires]]
+name = "closing"
+title = "own heading"
+instructions = "own preface"
+items = [
+  { name = "a", type = "choice", text = "own choice", options = ["own tea", "own milk", "12"] },
+  { name = "b", type = "scale", text = "own scale", min = 1, max = 3, labels = ["own 1", "own 3"] },
+]
+"""
+
+
+def test_a_translator_needs_only_the_texts_and_the_data_keep_their_words(
+    tmp_path, serve, open_browser
+):
+    own = {"title": "own title", "labels": ["own A", "own B"], "ask_age_and_gender": False}
+    folder = extend(make_study(tmp_path, "categories", trials=1, feedback=False, **own), OWN_WORDS)
+    before = study.load_study(folder)
+    assert find_problems(before) == []
+    [note] = find_problems(rewrite(folder, r"^# \[translations]", "[translations]"))
+    lacking = tomllib.loads(note.partition("\n")[2])
+    assert len(lacking) == 17
+    lines = [f"{json.dumps(key)} = {json.dumps(key.replace('own', 'neu'))}" for key in lacking]
+    after = rewrite(folder, r"^\[translations]", "\n".join(["[translations]", *lines]))
+    assert find_problems(after) == []
+    assert after.design.fingerprint() == before.design.fingerprint()
+    assert Site(after).task_version != Site(before).task_version
+
+    page = visit(open_browser(), serve(folder).base_url)
+    press(page, "I agree")
+    for words, ticks, onward in [
+        ("in two paragraphs", [], "Continue"),
+        ("neu question", ["neu right"], "Check my answers"),
+        ("neu_first_block", [], "Continue"),
+        ("Which category", [], "neu A"),
+        ("reading, choose neu", [], "neu A"),
+        ("neu second block", [], "Continue"),
+        ("Which category", [], "neu B"),
+        ("neu preface", ["neu milk", "3"], "Continue"),
+    ]:
+        expect(page.locator("main")).to_contain_text(words)
+        assert "own" not in page.locator("body").inner_text() + page.title()
+        for label in ticks:
+            page.get_by_label(label, exact=True).check()
+        page.get_by_role("button", name=onward).press("Enter")
+    sees(page, "Thank you")
+    answers = study.load_data(folder).questionnaires
+    assert (answers["answer"].iloc[0], answers["value"].iloc[1]) == ("own milk", 3)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('"My titel" = "Titel"', 'has "My titel", which .* Did you mean "My title"'),
+        ('"My title" = "{name}"', r'"My title" has the placeholder \{name\}'),
+        ('"My title" = 3', "translations.My title: should be a valid string"),
+    ],
+)
+def test_a_mistake_in_the_translations_is_named(tmp_path, line, message):
+    folder = make_study(tmp_path, language="fr", title="My title")
+    assert find_problems(study.load_study(folder))[-1].endswith('\n"My title" = ""')
+    with pytest.raises(InputError, match=message):
+        find_problems(rewrite(folder, r"^\[translations]", f"[translations]\n{line}"))

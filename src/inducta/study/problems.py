@@ -9,13 +9,15 @@ from inducta.errors import InputError
 from inducta.study.data import COLUMNS
 from inducta.study.settings import Study
 from inducta.study.task import Task, Trial
+from inducta.study.wording import check_translations
 
 
 def find_problems(study: Study) -> list[str]:
     """Warnings for the researcher. What would stop every participant raises `InputError`."""
     if study.wording.errors:
         raise InputError("\n".join(study.wording.errors))
-    schedule, problems = study.schedule, []
+    schedule = study.schedule
+    problems = check_translations(study.wording, study.own_texts(), study.folder)
     try:
         for condition in schedule.conditions:
             for part in schedule.session(0, condition).parts.values():

@@ -34,6 +34,10 @@ direction = "{direction}"
 # Each is a Markdown file in this folder, or the text itself.
 consent = "consent.md"
 debrief = "debrief.md"
+
+# The title, blocks and questionnaires of study.toml in this language, as "its words" = "yours".
+# Once this table is here, `inducta study serve` lists those that it lacks.
+{translations}
 """
 
 
@@ -105,7 +109,8 @@ def new_study(folder: str | Path, *, task: str = "predictability", language: str
 def _texts(task: type[Task], language: str) -> str:
     """The page's and the task's files of texts as one, with their comments."""
     direction = "rtl" if language.split("-")[0] in _RIGHT_TO_LEFT else "ltr"
-    parts = [_TEXTS.format(language=language, direction=direction)]
+    table = "# [translations]" if shipped(PAGE_TEXTS, language) else "[translations]"
+    parts = [_TEXTS.format(language=language, direction=direction, translations=table)]
     for name, beside in [(table_of(task), task.script), ("page", PAGE_TEXTS)]:
         if path := translation(beside, language) or translation(beside, "en"):
             table = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml(name)

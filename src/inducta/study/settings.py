@@ -133,6 +133,19 @@ class Study:
         """The comprehension check of each condition."""
         return {name: self.schedule.task(name).quiz() for name in self.schedule.conditions}
 
+    def own_texts(self) -> list[str]:
+        """The words of study.toml that participants read."""
+        texts = [self.settings.title]
+        for condition in self.schedule.conditions:
+            texts += self.schedule.task(condition).own_texts()
+            for part in self.schedule.session(1, condition).parts.values():
+                texts += [part.block.instructions, *part.task.own_texts()]
+        for form in self.design.procedure.questionnaires:
+            texts += [form.title, form.instructions]
+            for item in form.items:
+                texts += [item.text, *item.options, *item.labels]
+        return texts
+
     def text(self, name: str) -> str:
         """One of the folder's Markdown files."""
         text = read_text(self.folder / name)
@@ -176,7 +189,8 @@ def load_study(folder: str | Path) -> Study:
         raise InputError(f"{path}: task: {error}") from None
     procedure = Procedure(**{key: getattr(settings, key) for key in Procedure.model_fields})
     wording = load_wording(folder, task)
-    content, home = settings.design | {"procedure": procedure}, Home(folder, wording.task)
+    content = settings.design | {"procedure": procedure}
+    home = Home(folder, wording.task, wording.translations)
     return Study(folder, settings, _design(task, content, home, path, "design"), wording)
 
 

@@ -66,6 +66,7 @@ class Home(NamedTuple):
 
     folder: Path = Path()
     words: Mapping[str, Any] | None = None
+    translations: Mapping[str, str] = {}
 
 
 class Task(Strict):
@@ -210,6 +211,11 @@ class Task(Strict):
         """Defaults that should be alike in all conditions and blocks, such as a plot's axes."""
         return {}
 
+    def own_texts(self) -> list[str]:
+        """The settings that participants read. Each is shown through `translate`."""
+        asked = [text for one in self.questions or [] for text in [one.text, *one.options]]
+        return [self.instructions or "", *asked]
+
     def source_files(self) -> list[Path]:
         """The files that make the task. An edit to one shows in the data, as `task_version`."""
         kinds = [kind for kind in type(self).__mro__ if issubclass(kind, Task) and kind is not Task]
@@ -229,7 +235,7 @@ class Task(Strict):
     def wording(self) -> Mapping[str, Any]:
         """All of the task's texts, in the study's language."""
         if self._home.words is None:
-            self._home = Home(self._home.folder, texts.shipped(self.script, "en"))
+            self._home = self._home._replace(words=texts.shipped(self.script, "en"))
         return self._home.words or {}
 
     def say(self, key: str, /, **values: Any) -> str:
@@ -239,10 +245,18 @@ class Task(Strict):
             raise InputError(f"The task {self.name} has no text {key!r}. Add it to {file}.")
         return texts.fill(self.wording()[key], values)
 
+    def translate(self, text: str) -> str:
+        """A text of study.toml as texts.toml translates it, or else as it is."""
+        return self._home.translations.get(texts.one_line(text)) or text
+
     def with_settings(self, **changes: Any) -> Self:
         """The same design with other settings, checked anew."""
         settings = {key: getattr(self, key) for key in type(self).model_fields}
         return self.model_validate(settings | changes, context=self._home)
+
+    def shown_instructions(self) -> str:
+        """The study file's instructions, or the task's own."""
+        return self.translate(self.instructions or "") or self.default_instructions()
 
     def quiz(self) -> list[Question]:
         """The study file's questions, or the task's own."""

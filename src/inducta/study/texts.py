@@ -20,6 +20,11 @@ def fill(text: str, values: Mapping[str, Any]) -> str:
     return PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), text)
 
 
+def one_line(text: str) -> str:
+    """The key under which a text of study.toml has its translation."""
+    return " ".join(text.split())
+
+
 def read_text(path: Path) -> str:
     """A file that a researcher has edited."""
     try:

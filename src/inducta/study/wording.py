@@ -1,6 +1,8 @@
-"""A study's texts.toml: its language, and the words of its page and of its task."""
+"""A study's texts.toml: its language, and the words of its page, task and settings."""
 
 import difflib
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -10,7 +12,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from inducta.errors import InputError
 from inducta.study.strict import Strict, faults
 from inducta.study.task import Question, Task
-from inducta.study.texts import PLACEHOLDER, read_toml, shipped
+from inducta.study.texts import PLACEHOLDER, one_line, read_toml, shipped
 
 FILE = "texts.toml"
 TEMPLATES = Path(__file__).parent / "templates"
@@ -28,6 +30,7 @@ class _File(Strict):
     direction: Literal["ltr", "rtl"] = "ltr"
     consent: str = Field(default="consent.md", pattern=r"\S")
     debrief: str = Field(default="debrief.md", pattern=r"\S")
+    translations: dict[str, str] | None = None
 
 
 class _Quiz(Strict):
@@ -43,6 +46,12 @@ class Wording:
     task: dict[str, Any]
     errors: list[str]
     notes: list[str]
+
+    @property
+    def translations(self) -> dict[str, str]:
+        """What is shown in place of each text of study.toml. A blank one is not yet translated."""
+        given = self.file.translations or {}
+        return {one_line(key): text for key, text in given.items() if text.strip()}
 
 
 def table_of(task: type[Task]) -> str:
@@ -80,6 +89,30 @@ def load_wording(folder: Path, task: type[Task]) -> Wording:
     return Wording(file, merged[0], merged[1], errors, notes)
 
 
+def check_translations(wording: Wording, texts: Iterable[str], folder: Path) -> list[str]:
+    """Name the `texts` of study.toml that `[translations]` lacks, if there is such a table."""
+    if wording.file.translations is None:
+        return []
+    known = {one_line(text): text for text in texts}
+    where, given = f"{folder / FILE}: [translations]", wording.translations
+    for key, text in given.items():
+        if key not in known:
+            close = difflib.get_close_matches(key, known, n=1)
+            hint = f" Did you mean {_quoted(close[0])}?" if close else ""
+            raise InputError(f"{where} has {_quoted(key)}, which study.toml does not show.{hint}")
+        if fault := _placeholder_fault(text, key):
+            raise InputError(f"{where} {_quoted(key)} {fault}")
+    missing = [key for key in known if key not in given and any(map(str.isalpha, key))]
+    if not missing:
+        return []
+    lines = "".join(f'\n{_quoted(key)} = ""' for key in missing)
+    return [f"{where} lacks these, so study.toml's words are shown. Fill them in there:{lines}"]
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
 def _fault(key: str, text: Any, english: dict[str, Any]) -> str | None:
     if key == "questions":
         try:
@@ -92,9 +125,14 @@ def _fault(key: str, text: Any, english: dict[str, Any]) -> str | None:
         return f"{key} is not a text." + (f" Did you mean {close[0]}?" if close else "")
     if not isinstance(text, str) or not text.strip():
         return f"{key} must be words in quotes."
-    known = PLACEHOLDER.findall(english[key])
+    fault = _placeholder_fault(text, english[key])
+    return fault and f"{key} {fault}"
+
+
+def _placeholder_fault(text: str, original: str) -> str | None:
+    known = PLACEHOLDER.findall(original)
     for name in PLACEHOLDER.findall(text):
         if name not in [*known, "example", "contact"]:
             offered = ", ".join(f"{{{one}}}" for one in dict.fromkeys(known)) or "none"
-            return f"{key} has the placeholder {{{name}}}. Known here: {offered}."
+            return f"has the placeholder {{{name}}}. Known here: {offered}."
     return None

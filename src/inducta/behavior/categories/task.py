@@ -182,7 +182,7 @@ class Categories(Task):
     def draw_check(self, previous: Trial, rng: np.random.Generator) -> Trial:
         """A check shows no object, so that its answer cannot be learned as a category."""
         choice = int(rng.integers(2))
-        instruction = self.say("check", label=self.labels[choice])
+        instruction = self.say("check", label=self.translate(self.labels[choice]))
         stimulus = {"problem": previous.stimulus["problem"]}
         return Trial(stimulus, answer={"response": choice}, instruction=instruction)
 
@@ -197,15 +197,17 @@ class Categories(Task):
 
     def default_instructions(self) -> str:
         features = ", ".join(self.say(f"feature_{name}") for name in self.features)
-        return self.say(
-            "instructions", first=self.labels[0], second=self.labels[1], features=features
-        )
+        first, second = map(self.translate, self.labels)
+        return self.say("instructions", first=first, second=second, features=features)
+
+    def own_texts(self) -> list[str]:
+        return [*super().own_texts(), *self.labels]
 
     def response_model(self) -> type[Strict]:
         return Choice
 
     def view(self) -> dict[str, Any]:
-        return {"labels": self.labels}
+        return {"labels": list(map(self.translate, self.labels))}
 
     def is_correct(self, trial: Trial, response: Mapping[str, Any]) -> bool:
         return bool(response["response"] == trial.answer["category"])

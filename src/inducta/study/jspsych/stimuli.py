@@ -75,7 +75,7 @@ def _encode(content: Any) -> bytes:
 
 def _instructions(study: Study, condition: str) -> str:
     task = study.schedule.task(condition)
-    markdown = task.instructions or task.default_instructions()
+    markdown = task.shown_instructions()
     html = Markup(study.folder).render(markdown.replace("{example}", ""))
     return f'<div class="inducta">{html}</div>'
 

@@ -33,7 +33,7 @@ function ticks(item, labels, kind = "options") {
 }
 
 function choice(item) {
-  const { node, ticked } = ticks(item, item.options);
+  const { node, ticked } = ticks(item, item.labels);
   return { node, read: () => (ticked().length ? ticked().map((i) => item.options[i]) : null) };
 }
 

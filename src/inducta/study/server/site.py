@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from inducta.study.questionnaires import Item, Questionnaire
 from inducta.study.server.markup import IMAGES, Markup
 from inducta.study.server.messages import encode
 from inducta.study.settings import Study
@@ -49,6 +50,8 @@ def minutes(study: Study) -> int:
 def task_version(study: Study) -> str:
     """A digest of the task's files and texts, whatever their line ends."""
     digest = hashlib.sha256(encode(dict(sorted(study.wording.task.items()))))
+    if translations := study.wording.translations:
+        digest.update(encode(sorted(translations.items())))
     script = study.design.script
     for path in [*study.design.source_files(), script.with_suffix(".css")]:
         if path.is_file():
@@ -68,7 +71,7 @@ class Site:
 
     def __init__(self, study: Study) -> None:
         self.study, self.markup = study, Markup(study.folder)
-        self.task_version = task_version(study)
+        self.task_version, self._translate = task_version(study), study.design.translate
         values = {"minutes": minutes(study), "minimum_age": study.settings.participants.minimum_age}
         self.consent, self.debrief = (
             self.markup.render(fill(study.text(text) if text.endswith(".md") else text, values))
@@ -76,21 +79,33 @@ class Site:
         )
         self.instructions = {name: self._instructions(name) for name in study.schedule.conditions}
         self.blocks = {name: self._blocks(name) for name in study.schedule.conditions}
-        self.questionnaires = [
-            form.model_dump() | {"instructions": self.markup.render(form.instructions)}
-            for form in study.design.procedure.questionnaires
-        ]
+        self.questionnaires = list(map(self._questionnaire, study.design.procedure.questionnaires))
+
+    def _item(self, item: Item) -> dict[str, Any]:
+        """A choice shows its `labels`, and stores its `options` as study.toml words them."""
+        labels = list(map(self._translate, item.labels or item.options))
+        return item.model_dump() | {"text": self._translate(item.text), "labels": labels}
+
+    def _questionnaire(self, form: Questionnaire) -> dict[str, Any]:
+        return form.model_dump() | {
+            "title": self._translate(form.title),
+            "instructions": self.markup.render(self._translate(form.instructions)),
+            "items": list(map(self._item, form.items)),
+        }
 
     def _instructions(self, condition: str) -> dict[str, Any]:
         task = self.study.schedule.task(condition)
-        questions = [{"text": q.text, "options": q.options} for q in task.quiz()]
-        prose = self._prose(task.instructions or task.default_instructions(), task)
+        questions = [
+            {"text": self._translate(one.text), "options": list(map(self._translate, one.options))}
+            for one in task.quiz()
+        ]
+        prose = self._prose(task.shown_instructions(), task)
         return {"instructions": prose, "questions": questions}
 
     def _blocks(self, condition: str) -> dict[str, Any]:
         return {
             name: {
-                "instructions": self._prose(part.block.instructions, part.task),
+                "instructions": self._prose(self._translate(part.block.instructions), part.task),
                 "practice": part.block.practice,
                 "break_seconds": part.block.break_seconds,
                 "feedback": part.feedback,
@@ -135,7 +150,7 @@ class Site:
         page = template.substitute(
             language=words.file.language,
             direction=words.file.direction,
-            title=escape(study.settings.title),
+            title=escape(self._translate(study.settings.title)),
             no_script=escape(words.page["no_script"]),
             links=_links(list(sources)),
             study=encode(public).decode().replace("<", r"\u003c"),
