@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from inducta import study
+from tests.browser import QUIET, chromium_path
 from tests.study.helpers import LEARN, LINK, Participant, edit, extend, make_study, ratings
 from tests.study.pages import answer_quiz, at_trial, begin, press, rate, sees, visit
 
@@ -96,6 +97,40 @@ def test_the_back_button_leads_to_nobody_elses_record(
     page.goto("about:blank")
     page.go_back()
     at_trial(page, 2)
+
+
+def test_a_page_from_the_back_forward_cache_is_loaded_anew(folder, serve, browser):
+    url = str(serve(folder).base_url)
+    # Playwright turns this cache off unless told otherwise.
+    with browser.browser_type.launch(
+        executable_path=chromium_path(),
+        args=QUIET,
+        ignore_default_args=["--disable-back-forward-cache"],
+    ) as caching:
+        context = caching.new_context()
+        context.add_init_script(
+            "addEventListener('pageshow', (event) => event.persisted && sessionStorage.restored++);"
+            "sessionStorage.restored ??= 0;"
+        )
+        page = begin(visit(context, url), folder)
+
+        def back():
+            with page.expect_event("load"):
+                page.evaluate("setTimeout(() => history.back(), 50)")
+
+        page.goto(f"{url}page.css")
+        back()
+        with page.expect_response("**/api/answers"):
+            rate(page, 10)
+        assert study.load_data(folder).trials["reloaded"].tolist() == [1]
+
+        page.goto(f"{url}?from=poster")
+        press(page, "I am new")
+        begin(page, folder)
+        back()
+        sees(page, "Who is taking part")
+        expect(withdrawal(page)).to_have_count(0)
+        assert page.evaluate("sessionStorage.restored") == "2"
 
 
 def test_after_a_failed_check_the_next_person_can_start(folder, serve, open_browser):

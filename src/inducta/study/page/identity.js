@@ -104,9 +104,10 @@ function isLeftBehind() {
   }
 }
 
-// The browser may bring such a page back as it was, without loading it.
+// The browser may bring a page back as it was, without loading it. It could be someone else's, and
+// its trial's clock has run on in the meantime.
 addEventListener("pageshow", ({ persisted }) => {
-  if (!persisted || !isLeftBehind()) return;
+  if (!persisted) return;
   document.body.hidden = true;
   location.reload();
 });
