@@ -64,6 +64,14 @@ class Page:
 
         self.click(self.wait(labelled))
 
+    def begin(self, folder):
+        self.press("I agree")
+        self.press("Continue")
+        for question in study.load_study(folder).design.quiz():
+            self.press(question.correct, "label")
+        self.press("Check my answers")
+        self.sees("#count", "1 of ")
+
 
 # Each answers trial 0, 1 or 2, and returns cells that its row in the data must then have.
 
@@ -117,11 +125,7 @@ def test_from_consent_to_the_code_with_a_reload(driver, tmp_path, serve, task):
     folder = make_study(tmp_path, task, **settings)
     loaded, page = study.load_study(folder), Page(driver)
     driver.get(f"{serve(folder).base_url}?{urlencode(LINK)}")
-    page.press("I agree")
-    page.press("Continue")
-    for question in loaded.design.quiz():
-        page.press(question.correct, "label")
-    page.press("Check my answers")
+    page.begin(folder)
 
     expected = []
     for trial in range(3):
@@ -140,3 +144,16 @@ def test_from_consent_to_the_code_with_a_reload(driver, tmp_path, serve, task):
     assert data.trials[list(expected[0])].to_dict("records") == expected
     person = data.participants[["status", "age", "gender"]].to_numpy().tolist()
     assert person == [["complete", 28, "non-binary"]]
+
+
+def test_the_back_forward_cache_leads_to_nobody_elses_record(driver, folder, serve):
+    url, page = serve(folder).base_url, Page(driver)
+    driver.get(str(url))
+    page.begin(folder)
+    driver.execute_script("onpageshow = (event) => (localStorage.restored = event.persisted)")
+    driver.get(f"{url}?from=poster")
+    page.press("I am new")
+    page.sees("h1", "Before you begin")
+    driver.execute_script("setTimeout(() => history.back(), 50)")
+    page.sees("h1", "Who is taking part")
+    assert driver.execute_script("return localStorage.restored") == "true"

@@ -84,24 +84,23 @@ export function listVisit(listed) {
 }
 
 // A tab remembers who used it last, as its Back button leads to the pages of those before them.
-const tabKey = `${root}tab`;
-
-function claimTab(who) {
+// Its session holds only the tab's name: Firefox gives a page that comes back its old session.
+function tabKey() {
   try {
-    if (!isPreview) sessionStorage.setItem(tabKey, who);
+    sessionStorage[`${root}tab`] ??= randomHex(4);
+    return `${root}tab ${sessionStorage[`${root}tab`]}`;
   } catch {
     // The store is blocked, and holds no earlier person's token either.
+    return `${root}tab`;
   }
 }
 
+const claimTab = (who) => write(tabKey(), who);
+
 /** Whether this page of the tab's history was someone else's. */
 function isLeftBehind() {
-  try {
-    const [known, latest] = [history.state?.person, sessionStorage.getItem(tabKey)];
-    return !isPreview && Boolean(known) && latest !== null && latest !== known;
-  } catch {
-    return false;
-  }
+  const [known, latest] = [history.state?.person, read(tabKey())];
+  return !isPreview && Boolean(known) && latest !== null && latest !== known;
 }
 
 // The browser may bring a page back as it was, without loading it. It could be someone else's, and
