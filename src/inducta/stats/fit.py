@@ -252,7 +252,17 @@ class MixedFit(Estimates):
         return summaries.overview(self) + self.notes()
 
     def notes(self) -> list[Block]:
-        """What a reader must know before trusting the numbers, in sentences."""
+        """What a reader must know before trusting the numbers, in sentences.
+
+        Returns:
+            Doubts about the fit, and what it left out. The list is empty if there is nothing.
+
+        Example:
+            >>> from inducta import stats
+            >>> data = {"y": [1, 3, 2, 6, 5, 6, 7, None], "x": [0, 1] * 4, "id": list("aabbccdd")}
+            >>> stats.lmm("y ~ x + (1 | id)", data).notes()
+            ['Left out row 7: a value is missing.']
+        """
         return [*summaries.doubts(self), *summaries.omissions(self)]
 
     def to_dict(self) -> dict[str, Any]:

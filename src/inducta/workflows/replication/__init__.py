@@ -20,7 +20,11 @@ from inducta.workflows.simulation import simulate
 class Replication(Result):
     """What `replicate` computed, and its verdict on each claim of the paper's theory.
 
-    The `experiment` is the paper's analysis of simulated participants.
+    Attributes:
+        homework: The tables of the number game's seven problems.
+        theory: The paper's learning curves, bounds and eigenvalues.
+        claims: Each claim, what was computed, and whether it holds.
+        experiment: The paper's analysis, run on simulated participants.
     """
 
     homework: Homework

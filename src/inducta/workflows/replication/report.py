@@ -44,7 +44,8 @@ def _findings(result: Replication) -> Section:
             "numbers” fits as well. The smaller concept makes the examples less of a coincidence.",
             "A paper by Schulz and colleagues (2015) holds that a smooth but noisy function is "
             "easier to predict than a rough but clean one. That is so where the points are sparse, "
-            "and reverses where they are dense. Section 5 maps the border.",
+            "and reverses where they are dense, or if the noise in a new observation counts as "
+            "error. Section 5 maps the border.",
             f"Of that paper's {len(result.claims)} theoretical claims, {outcomes['holds']} hold, "
             f"{outcomes['in part']} hold in part, and {outcomes['fails']} fail. "
             "Section 6 takes them one by one.",
