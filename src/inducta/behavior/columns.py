@@ -214,7 +214,9 @@ def name_of(row: pd.Series, keys: Sequence[str] = ("participant", "trial")) -> s
 
 def _lists(column: pd.Series) -> pd.Series:
     given = column.to_numpy(object)
-    _, first, back = np.unique(list(map(id, given)), return_index=True, return_inverse=True)
+    back, distinct = pd.factorize(np.fromiter(map(id, given), np.intp, len(given)))
+    first = np.empty(len(distinct), np.intp)
+    first[back] = np.arange(len(given))
     lists = []
     for cell in given[first]:
         try:

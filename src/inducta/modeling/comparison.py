@@ -166,19 +166,21 @@ def compare(
         scores[place], means[place] = score, mean
         if fault:
             doubted[name] = fault
+    del entries, answers  # Both are larger than the data.
     rows = np.flatnonzero(~np.isnan(observed.codes))
-    scores, means = scores[..., rows], means[..., rows]
+    scores, means = scores.take(rows, axis=-1), means.take(rows, axis=-1)
     predictions = pd.DataFrame(
         {
             "row": np.resize(rows, scores.size),
             "shuffle": np.resize(np.arange(len(dealt)).repeat(len(rows)), scores.size),
             "fold": np.resize(fold[:, rows], scores.size),
-            "model": pd.Index(named).repeat(scores[0].size),
+            "model": pd.Categorical(list(named), list(named)).repeat(scores[0].size),
             "responses": np.resize(observed.totals[rows], scores.size),
             "observed": np.resize(shown[rows], scores.size),
             "predicted": means.ravel(),
             "log_likelihood": scores.ravel(),
-        }
+        },
+        copy=False,
     )
     each = pd.DataFrame(scores.mean(axis=1).T, columns=pd.Index(named, name="model"))
     summary = _scores(each, observed.totals[rows], held.codes[rows])

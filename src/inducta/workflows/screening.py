@@ -38,9 +38,8 @@ def screen(
     status = participants["status"]
     kept = ["complete", "active", "abandoned"] if include_unfinished else ["complete"]
     reason = status.map(lambda name: "" if name in kept else _REASONS.get(name, name)).astype(str)
-    reason[(reason == "") & ~participants["participant"].isin(trials["participant"])] = (
-        "no responses"
-    )
+    responded = participants["participant"].isin(trials["participant"].unique())
+    reason[(reason == "") & ~responded] = "no responses"
     if exclude_flagged:
         reason[(reason == "") & (participants["flags"] != "")] = "flagged"
     return participants.assign(included=reason == "", reason=reason)

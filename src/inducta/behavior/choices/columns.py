@@ -34,9 +34,9 @@ def join(points: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     with reading("points"):
         shown = read_columns(points, _POINTS)
     with reading("trials"):
-        stimulus = tables.labels(trials, "stimulus", like=shown["stimulus"].unique())
-        unknown = ~stimulus.isin(shown["stimulus"])
-        tables.refuse(stimulus, unknown, "The table of points has no such stimulus.")
+        known = shown["stimulus"].unique()
+        stimulus = tables.labels(trials, "stimulus", like=known)
+        tables.refuse(stimulus, ~stimulus.isin(known), "The table of points has no such stimulus.")
     trials = trials.rename(columns={stimulus.name: "stimulus"}).assign(stimulus=stimulus)
     return with_points(trials, shown, ["stimulus"])
 

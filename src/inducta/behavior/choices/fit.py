@@ -127,8 +127,8 @@ def fit(trials: pd.DataFrame, fitting: Fitting) -> ChoiceFit:
     comparison = fitting.compare(entries, trials, "participant", condition="condition")
     main = fitting.fit(MODELS[MAIN], trials)
 
-    held_out = comparison.predictions.query("model == @MAIN").sort_values("row")
-    cells = _cells(trials.assign(predicted=held_out["predicted"].to_numpy()))
+    held_out = comparison.predictions["predicted"][comparison.predictions["model"] == MAIN]
+    cells = _cells(trials.assign(predicted=held_out.to_numpy()))
     conditions = pd.DataFrame(
         [(len(part), _correlation(part)) for _, part in cells.groupby("condition")],
         pd.Index(sorted(cells["condition"].unique()), name="condition"),

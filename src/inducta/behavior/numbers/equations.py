@@ -50,6 +50,9 @@ class Design(NamedTuple):
         features = stack(similarities(shown), MAX_NUMBER)
         return cls(stack(cues(shown), len(hypotheses().names)), features, log_count(shown))
 
+    def take(self, sets: slice) -> Design:
+        return Design(*(array[sets] for array in self))
+
 
 class Group(NamedTuple):
     """A table of parameters, with the mean and standard deviation of their normal prior."""

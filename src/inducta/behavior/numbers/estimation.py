@@ -1,6 +1,6 @@
 """The most probable parameters given some counts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,6 +13,9 @@ _OVERLAP = 2.5
 
 _ITERATIONS = (15, 100)
 
+_SETS_AT_ONCE = 256
+"""Few enough for their design to stay in the cache between an evaluation and its gradient."""
+
 
 def estimate(design: Design, yes: np.ndarray, total: np.ndarray) -> np.ndarray:
     """Maximise a binomial quasi-likelihood times the normal priors. Counts are (sets × numbers).
@@ -23,22 +26,29 @@ def estimate(design: Design, yes: np.ndarray, total: np.ndarray) -> np.ndarray:
     mean = flatten({name: group.mean for name, group in groups().items()})
     sd = flatten({name: group.sd for name, group in groups().items()})
     no = total - yes
+    batches = [slice(start, start + _SETS_AT_ONCE) for start in range(0, len(yes), _SETS_AT_ONCE)]
+
+    def evaluations(vector: np.ndarray) -> Iterator[tuple[slice, Evaluation]]:
+        return ((sets, Evaluation(vector, design.take(sets))) for sets in batches)
 
     def loss(step: np.ndarray, start: np.ndarray, scale: np.ndarray, weight: float) -> tuple:
         vector = start + scale * step
-        model = Evaluation(vector, design)
-        p, z = np.clip(model.p, 1e-12, 1 - 1e-12), (vector - mean) / sd
-        value = z @ z / 2 - weight * (np.vdot(yes, np.log(p)) + np.vdot(no, np.log1p(-p)))
-        return value, scale * (z / sd + model.gradient(weight * (no / (1 - p) - yes / p)))
+        z = (vector - mean) / sd
+        value, gradient = z @ z / 2, z / sd
+        for sets, model in evaluations(vector):
+            p = np.clip(model.p, 1e-12, 1 - 1e-12)
+            value -= weight * (np.vdot(yes[sets], np.log(p)) + np.vdot(no[sets], np.log1p(-p)))
+            gradient += model.gradient(weight * (no[sets] / (1 - p) - yes[sets] / p))
+        return value, scale * gradient
 
     vector, dispersion = mean, 1.0
     for iterations in _ITERATIONS:
-        model = Evaluation(vector, design)
-        variance = model.p * (1 - model.p)
+        p = np.vstack([model.p for _, model in evaluations(vector)])
         if vector is not mean:
-            dispersion = dispersion_of(model.p, yes, total)
+            dispersion = dispersion_of(p, yes, total)
         weight = 1 / (_OVERLAP * dispersion)
-        scale = (_information(model, weight * total / variance) + sd**-2 + 3) ** -0.5
+        information = _information(evaluations(vector), weight * total / (p * (1 - p)))
+        scale = (information + sd**-2 + 3) ** -0.5
         options = {"maxiter": iterations, "maxcor": 30, "ftol": 1e-9}
         zeros, given = np.zeros_like(vector), (vector, scale, weight)
         found = minimize(loss, zeros, given, method="L-BFGS-B", jac=True, options=options)
@@ -85,7 +95,9 @@ def dispersion_of(p: np.ndarray, yes: np.ndarray, total: np.ndarray) -> float:
     return max(float(pearson.mean()), 0.02)
 
 
-def _information(model: Evaluation, precision: np.ndarray) -> np.ndarray:
+def _information(models: Iterable[tuple[slice, Evaluation]], precision: np.ndarray) -> np.ndarray:
     """The diagonal of the Fisher information, from the gradients of a few fixed random probes."""
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (12, *precision.shape))
-    return np.mean([model.gradient(probe) ** 2 for probe in signs * np.sqrt(precision)], axis=0)
+    probes = np.random.default_rng(0).choice([-1.0, 1.0], (12, *precision.shape))
+    probes *= np.sqrt(precision)
+    gradients = [[model.gradient(probe[sets]) for probe in probes] for sets, model in models]
+    return np.mean(np.sum(gradients, axis=0) ** 2, axis=0)
