@@ -53,6 +53,14 @@ def test_quick_work_stays_here_and_slow_work_moves_to_processes(monkeypatch):
     assert here == [True, True, False, False, False, False]
 
 
+def test_work_known_to_be_long_starts_in_processes(monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    assert os.getpid() not in run_jobs(lambda _: os.getpid(), range(2), expected_seconds=100)
+    assert run_jobs(lambda _: os.getpid(), [0], expected_seconds=100) == [os.getpid()]
+    alone = run_jobs(lambda _: os.getpid(), range(2), workers=1, expected_seconds=100)
+    assert alone == [os.getpid()] * 2
+
+
 def test_no_jobs():
     assert run_jobs(abs, [], workers=2) == []
 

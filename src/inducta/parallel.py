@@ -32,6 +32,7 @@ def run_jobs(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    expected_seconds: float = 0.0,
 ) -> list[Answer]:
     """`[function(job) for job in jobs]`, with the same answers wherever the jobs run.
 
@@ -40,8 +41,9 @@ def run_jobs(
     `numpy.random.SeedSequence(seed).spawn(count)`.
 
     `workers` is the number of processes. By default the jobs start in this process, and move to
-    all cores if enough work is left. `scheduler` is the address of a Dask scheduler, which runs
-    a job again if its worker dies. `progress(done, total)` is called after each job.
+    all cores if enough work is left, or at once if `expected_seconds` for them all says so.
+    `scheduler` is the address of a Dask scheduler, which runs a job again if its worker dies.
+    `progress(done, total)` is called after each job.
     """
     jobs = list(jobs)
     if workers is not None and workers < 1:
@@ -52,7 +54,7 @@ def run_jobs(
     if scheduler is not None:
         stream = _on_cluster(function, jobs, scheduler)
     else:
-        stream = _on_this_machine(function, jobs, workers)
+        stream = _on_this_machine(function, jobs, workers, expected_seconds)
     answers: list[Answer] = []
     with closing(stream):
         for answer in stream:
@@ -62,7 +64,9 @@ def run_jobs(
     return answers
 
 
-def _on_this_machine(function: Callable, jobs: Sequence, workers: int | None) -> Generator:
+def _on_this_machine(
+    function: Callable, jobs: Sequence, workers: int | None, expected: float
+) -> Generator:
     from joblib import Parallel, cpu_count, delayed
 
     processes = workers or cpu_count()
@@ -70,8 +74,8 @@ def _on_this_machine(function: Callable, jobs: Sequence, workers: int | None) ->
     with one_thread():
         while done < len(jobs):
             left = len(jobs) - done
-            slow = done > 1 and seconds / (done - 1) * left > _WORTH_PROCESSES
-            if min(processes, left) > 1 and (workers or slow):
+            remaining = seconds / (done - 1) * left if done > 1 else expected
+            if min(processes, left) > 1 and (workers or remaining > _WORTH_PROCESSES):
                 break
             start = time.perf_counter()
             yield function(jobs[done])

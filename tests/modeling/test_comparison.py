@@ -188,3 +188,21 @@ def test_bad_comparisons_are_refused(models, options, message):
     data = level.simulate(threshold.simulate(design(3, 4), rng=0), rng=0)
     with pytest.raises(InputError, match=message):
         modeling.compare(models, data, **options)
+
+
+@pytest.mark.parametrize(("seconds_each", "told"), [(1e-6, False), (0.1, True)])
+def test_a_long_wait_is_announced_beforehand(seconds_each, told, monkeypatch, caplog):
+    spent, logged = [0.0], []
+
+    @modeling.model(response="yes", slope=modeling.Positive(), bias=modeling.Real())
+    def costly(trials, slope, bias):
+        spent[0] += seconds_each * len(slope) * len(trials["x"]) / 20
+        return modeling.Bernoulli(stats.norm.cdf(slope * trials["x"] + bias))
+
+    monkeypatch.setattr("time.thread_time", lambda: spent[0])
+    data = threshold.simulate(design(12, 20), rng=0)
+    modeling.compare(costly, data, workers=1, progress=lambda *_: logged.append(caplog.text))
+    assert bool(logged[0]) == told
+    if told:
+        minutes = int(logged[0].split("roughly ")[1].split()[0])
+        assert 0.3 < 60 * minutes / spent[0] < 3

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -16,6 +17,8 @@ from inducta.checks import Seed
 from inducta.display import Block, Verdict
 from inducta.errors import InputError
 from inducta.modeling import Model
+from inducta.modeling.calling import shippable
+from inducta.parallel import run_jobs
 from inducta.report.rounding import p_words
 
 if TYPE_CHECKING:
@@ -68,6 +71,23 @@ class Fitting:
         several = "condition" in trials and trials["condition"].nunique() > 1
         condition = "condition" if several and not trials["condition"].hasnans else None
         return modeling.fit(model, trials, by=self.by, condition=condition, rng=self.rng)
+
+    def fit_each(
+        self, models: Mapping[str, Model], trials: pd.DataFrame, expected_seconds: float
+    ) -> dict[str, modeling.Fit]:
+        """Fit several models, side by side if all together are expected to take long."""
+        fit = partial(replace(self, progress=None).fit, trials=trials)
+        if not isinstance(self.rng, int):  # A generator would not advance in another process.
+            return {name: fit(model) for name, model in models.items()}
+        with shippable():
+            fits = run_jobs(
+                fit,
+                models.values(),
+                workers=self.workers,
+                scheduler=self.scheduler,
+                expected_seconds=expected_seconds,
+            )
+        return dict(zip(models, fits, strict=True))
 
     def beside(self, models: Mapping[str, Model]) -> dict[str, Model | str]:
         """The user's models and then these. One of the user's never replaces one of these."""

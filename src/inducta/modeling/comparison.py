@@ -15,6 +15,7 @@ from inducta.checks import Array, Seed
 from inducta.display import Block, Result, Table, plain
 from inducta.modeling.arguments import by_name
 from inducta.modeling.calling import shippable
+from inducta.modeling.cost import announce, seconds_to_fit
 from inducta.modeling.data import AUTO, Cells, Groups, is_simulated, trial_table
 from inducta.modeling.entries import HeldOut, bind, held_out
 from inducta.modeling.fitting import SIMULATED
@@ -129,7 +130,8 @@ def compare(
         rng: A seed or a generator.
         workers: The number of processes; by default all cores, if the work is long.
         scheduler: The address of a Dask scheduler.
-        progress: Called with the number of fits done, and of all.
+        progress: Called with the number of fits done, and of all. With it, a wait of over a
+            minute is also logged beforehand.
 
     Returns:
         The comparison.
@@ -148,6 +150,9 @@ def compare(
     fold = dealt[:, held.codes]
     seeds = rng.integers(2**63, size=(len(dealt), dealt.max() + 1))
     jobs = [(name, *place) for name in named for place in np.ndindex(seeds.shape)]
+    seconds = seconds_to_fit(entries.values()) * seeds.size if progress or not workers else 0.0
+    if progress:
+        announce(seconds, len(jobs))
     with shippable():
         answers = run_jobs(
             partial(_job, entries, fold, seeds),
@@ -155,6 +160,7 @@ def compare(
             workers=workers,
             scheduler=scheduler,
             progress=progress,
+            expected_seconds=seconds,
         )
 
     scores, means = np.zeros((2, len(named), *fold.shape))

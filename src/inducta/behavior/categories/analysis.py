@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -142,8 +143,12 @@ def fit(trials: pd.DataFrame, fitting: Fitting) -> CategoryFit:
         notes.append(f"Fitting and comparing models takes at least {_FEWEST} participants.")
     else:
         entries, rng = fitting.beside(built_in), np.random.default_rng(fitting.rng)
+        start = time.perf_counter()
         comparison = fitting.compare(entries, trials, "participant")
-        fits = {k: fitting.fit(m, trials) for k, m in entries.items() if isinstance(m, Model)}
+        # A fit with intervals takes about as long as two folds.
+        seconds = 2 * (time.perf_counter() - start) / comparison.folds["fold"].nunique()
+        to_fit = {name: entry for name, entry in entries.items() if isinstance(entry, Model)}
+        fits = fitting.fit_each(to_fit, trials, seconds)
         repeats = min(_MOST_REPEATS, -(-_SIMULATED_TRIALS // len(trials)))
         for name, fitted in fits.items():
             simulated = [fitted.simulate(trials, rng=rng)["response"] for _ in range(repeats)]
