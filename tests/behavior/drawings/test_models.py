@@ -55,6 +55,12 @@ def test_interpolation_is_exact_for_a_table_linear_in_the_logarithms():
     table = np.log(a)[:, None, None] * c - np.log(b)[:, None]
     by_draw = interpolate(table, [a, b], [np.array([[3], [1e6]]), 0.2], np.array([4, 0]))
     np.testing.assert_allclose(by_draw, np.log([[3], [100]]) * [5, 1] - np.log(0.2))
+    runs, places = np.array([[3, 3, 7, 7, 7, 3]]), np.array([4, 0, 1, 4, 2, 2])
+    alone = [
+        interpolate(table, [a, b], [v, 0.2], [i]).item()
+        for v, i in zip(runs[0], places, strict=True)
+    ]
+    assert interpolate(table, [a, b], [runs, 0.2], places)[0].tolist() == alone
     by_row = interpolate(table, [a, b], [np.array([[3, 7]]), 0.2], np.array([4, 0]))
     np.testing.assert_allclose(by_row, np.log([[3, 7]]) * [5, 1] - np.log(0.2))
 

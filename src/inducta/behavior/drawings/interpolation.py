@@ -21,7 +21,7 @@ def interpolate(
         for value, axis in zip(logs, axes, strict=True)
     ]
     flat, sizes = table.reshape(-1, table.shape[-1]), np.array(table.shape[:-1])
-    return _blend(flat, sizes, np.stack(positions, axis=-1), np.array(places, np.intp))
+    return _blend(flat, sizes, np.stack(positions, axis=-1), np.array(places, np.uintp))
 
 
 @compiled
@@ -31,8 +31,16 @@ def _blend(
     draws, columns, count = positions.shape
     heights = np.zeros((draws, len(places)))
     for draw in range(draws):
+        start = 0
         for column in range(columns):
-            start, stop = (0, len(places)) if columns == 1 else (column, column + 1)
+            # Neighbouring columns with the same values, as one person's are, share their corners.
+            same = column + 1 < columns
+            for axis in range(count):
+                same = same and positions[draw, column + 1, axis] == positions[draw, column, axis]
+            if same:
+                continue
+            stop = len(places) if columns == 1 else column + 1
+            out, own, start = heights[draw, start:stop], places[start:stop], stop
             for corner in range(1 << count):
                 row, weight = 0, 1.0
                 for axis in range(count):
@@ -40,6 +48,7 @@ def _blend(
                     below, upper = min(int(position), sizes[axis] - 2), (corner >> axis) & 1
                     row = row * sizes[axis] + below + upper
                     weight *= position - below if upper else 1 - (position - below)
-                for i in range(start, stop):
-                    heights[draw, i] += weight * table[row, places[i]]
+                curve = table[row]
+                for i in range(len(own)):
+                    out[i] += weight * curve[own[i]]
     return heights
