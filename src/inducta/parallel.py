@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing, contextmanager
@@ -83,6 +84,8 @@ def _on_this_machine(
             seconds += time.perf_counter() - start if done else 0.0
             done += 1
     if done < len(jobs):
+        # joblib replaces a worker whose memory has grown, which loses no job.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         pool = Parallel(n_jobs=min(processes, len(jobs) - done), return_as="generator")
         try:
             with _deaf_to_interrupts():

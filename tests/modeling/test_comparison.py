@@ -206,3 +206,12 @@ def test_a_long_wait_is_announced_beforehand(seconds_each, told, monkeypatch, ca
     if told:
         minutes = int(logged[0].split("roughly ")[1].split()[0])
         assert 0.3 < 60 * minutes / spent[0] < 3
+
+
+def test_participants_under_another_name_are_held_out_or_missed_aloud():
+    data = level.simulate(design(6, 6), rng=0)
+    renamed = data.rename(columns={"participant": "subject"})
+    named = modeling.compare(level, renamed, by="subject", folds=2)
+    assert named.scores.equals(modeling.compare(level, data, folds=2).scores)
+    assert not named.notes
+    assert "by=" in modeling.compare(level, renamed, hold_out="subject", folds=2).notes[0]

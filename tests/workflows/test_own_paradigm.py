@@ -130,3 +130,57 @@ def test_the_checks_catch_a_task_that_ignores_its_seed(tmp_path):
     (tmp_path / "dots.py").write_text(unseeded + MODEL)
     with pytest.raises(InputError, match="fails a check: The same seed"):
         workflows.check_paradigm("dots.py")
+
+
+DOORS = """
+from typing import Literal
+
+import numpy as np
+
+from inducta import modeling
+from inducta.study import Strict, Task, Trial
+
+DOORS = ["red", "green", "blue"]
+
+
+class Pick(Strict):
+    door: Literal["red", "green", "blue"]
+
+
+class Doors(Task):
+    columns = {"stake": "What is at stake", "door": "The door chosen"}
+
+    def default_instructions(self):
+        return "Pick a door."
+
+    def draw(self, rng):
+        return [Trial({}, hidden={"stake": stake}) for stake in [1, 5] * 6]
+
+    def draw_check(self, previous, rng):
+        return Trial({}, answer={"door": "red"}, instruction="Pick red.")
+
+    def response_model(self):
+        return Pick
+
+
+@modeling.model(response="door")
+def rotating(trials):
+    p, each = np.eye(3)[1], []
+    for door in trials["door"]:
+        each.append(p)
+        p = np.eye(3)[(DOORS.index(door) + 1) % 3]
+    return modeling.Categorical(np.stack(each), DOORS)
+"""
+
+
+def test_a_learner_of_three_labels_is_simulated_and_asks_for_an_outcome(tmp_path):
+    (tmp_path / "doors.py").write_text(DOORS)
+    (tmp_path / "doors.js").write_text("export function trial() { return []; }")
+    folder = study.new_study(tmp_path / "doors", task=str(tmp_path / "doors.py")).folder
+    cohort = workflows.simulate(folder, participants=2)
+    assert cohort.data.trials["door"].tolist()[:4] == ["green", "blue", "red", "green"]
+    assert "outcomes=" in str(workflows.analyze(cohort))
+    with pytest.raises(InputError, match="outcomes="):
+        workflows.power(folder, participants=4, simulations=2)
+    with pytest.raises(InputError, match="add a column door"):
+        behavior.models(tmp_path / "doors.py")["rotating"].simulate({"stake": [1, 5]})

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from inducta.behavior import individuals, regression
+from inducta.behavior import conditions, individuals, regression
 from inducta.behavior.findings import Findings
 from inducta.behavior.fitting import Fitting, fit_models
 from inducta.behavior.paradigm import Paradigm
@@ -75,8 +75,11 @@ def analyze_task(
 ) -> TaskAnalysis:
     """Test each of `factors` in a mixed model, and fit the paradigm's models by participant."""
     model, effects, notes = regression.FactorModel(trials, factors), {}, []
+    measures = regression.outcomes(paradigm, paradigm.prepare(trials))
+    if not measures and (model.names or conditions.varying(trials)):
+        notes.append(regression.NO_OUTCOME)
     if model.names:
-        for name, values in regression.outcomes(paradigm, paradigm.prepare(trials)).items():
+        for name, values in measures.items():
             try:
                 effects[name] = model.fit(values)
             except InputError as error:

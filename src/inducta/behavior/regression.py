@@ -16,6 +16,10 @@ from inducta.behavior.paradigm import Cells, Found, Paradigm
 from inducta.errors import InputError
 
 MOST_SLOPES, MOST_LEVELS = 6, 12
+NO_OUTCOME = (
+    "The response is neither a number nor one of two options. To test factors and conditions, say "
+    "what to measure in the task's file: paradigm = behavior.Paradigm(outcomes=...)."
+)
 
 
 class MixedModel:

@@ -98,7 +98,7 @@ def compare(
     models: Mapping[str, Model | str] | Sequence[Model | str],
     data: Any,
     *,
-    hold_out: str = "participant",
+    hold_out: str | None = None,
     by: str | None = AUTO,
     condition: str | None = None,
     folds: Any = 5,
@@ -120,7 +120,8 @@ def compare(
         models: By name, a model or a column of ready predictions. `model.pooled()` enters a model
             with one set of values for everyone.
         data: One row for each trial, each participant's in order.
-        hold_out: The column whose values are held out: the participants, or any stimulus.
+        hold_out: The column whose values are held out: by default the participants, or else any
+            stimulus.
         by: As in `fit`.
         condition: As in `fit`. Every fold gets its share of each condition.
         folds: Their number, a column that names each row's fold, or an array that does.
@@ -144,7 +145,8 @@ def compare(
         {'b': -0.56, 'a': -0.69}
     """
     named, table, rng = by_name(models, columns=True), trial_table(data), np.random.default_rng(rng)
-    cells, held = Cells.of(table, by, condition), Groups.of(table, hold_out)
+    cells = Cells.of(table, by, condition)
+    held = Groups.of(table, hold_out or cells.people.column or "participant")
     dealt = deal(table, held, cells.conditions, folds, shuffles, rng)
     entries, observed = bind(named, table, cells, by, response, total)
     fold = dealt[:, held.codes]
@@ -198,6 +200,12 @@ def compare(
     assigned = {"shuffle": np.arange(len(dealt)).repeat(dealt.shape[1])}
     assigned |= {str(held.column): np.tile(held.names, len(dealt)), "fold": dealt.ravel()}
     notes = [f"The score of {name} cannot be trusted: {fault}" for name, fault in doubted.items()]
+    functions = [m for m in named.values() if isinstance(m, Model) and not m.fitter]
+    if by == AUTO and not cells.people.column and any(m.parameters for m in functions):
+        notes.append(
+            "No column names participants, so all rows count as one person's trials. "
+            "Name one with by=, or give by=None."
+        )
     for name, count in (each == np.log(LEAST)).sum().items():
         if count:
             notes.append(f"{name} rules out {count:,} of the responses. Each counts as 1 in 10⁹.")

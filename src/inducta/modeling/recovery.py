@@ -132,7 +132,6 @@ def recover(
         named[name] = model.pooled() if by is None or len(people.names) == 1 else model
     seeds = np.random.default_rng(rng).integers(2**63, size=repeats)
     jobs = [(name, repeat, seed) for name in named for repeat, seed in enumerate(seeds)]
-    hold_out = hold_out or people.column or "participant"
     job = partial(_cohort, named, settings, table, {"by": by, "condition": condition}, hold_out)
     with shippable():
         answers = run_jobs(job, jobs, workers=workers, scheduler=scheduler, progress=progress)
@@ -166,7 +165,7 @@ def _cohort(
     settings: dict[str, Any],
     design: pd.DataFrame,
     groups: dict[str, Any],
-    hold_out: str,
+    hold_out: str | None,
     job: tuple[str, int, int],
 ) -> tuple[pd.DataFrame, bool, str]:
     name, repeat, seed = job
@@ -184,9 +183,8 @@ def _cohort(
     found.insert(0, "repeat", repeat)
     found.insert(0, "model", name)
     if len(models) > 1:
-        name = compare(models, data, hold_out=hold_out, rng=rng, workers=1, **groups).scores.index[
-            0
-        ]
+        comparison = compare(models, data, hold_out=hold_out, rng=rng, workers=1, **groups)
+        name = comparison.scores.index[0]
     return found, fitted.trusted, name
 
 

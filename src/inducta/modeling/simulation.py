@@ -14,8 +14,8 @@ from inducta import tables
 from inducta.checks import Array, Seed
 from inducta.errors import InputError
 from inducta.modeling.calling import Caller, contents, expand, trial_values
-from inducta.modeling.data import Cells, Columns, Trials
-from inducta.modeling.responses import Categorical, Response
+from inducta.modeling.data import Cells, Columns, MissingColumn, Trials
+from inducta.modeling.responses import Categorical, Response, yes_or_no
 
 if TYPE_CHECKING:
     from inducta.modeling.models import Model
@@ -119,26 +119,31 @@ class Simulator:
 
 def first_call(model: Model, columns: Columns, rows: np.ndarray, who: Any) -> tuple[Caller, Any]:
     """A caller for trials that have no responses yet, and a response to stand in for them."""
-    guesses: list[Any] = [0, 1]
-    if tables.has(columns.frame, model.response):
-        guesses += (
-            columns.frame[tables.find_column(columns.frame, model.response)].dropna().tolist()[:1]
-        )
+    name, given = model.response, []
+    if tables.has(columns.frame, name):
+        given = columns.frame[tables.find_column(columns.frame, name)].dropna().head(1).tolist()
+    is_label = bool(given) and np.isnan(yes_or_no(pd.Series(given))[0])
+    guesses: list[Any] = (
+        [*given, 0, 1] if is_label and isinstance(given[0], str) else [0, 1, *given]
+    )
     with contextlib.suppress(Exception), np.errstate(all="ignore"):
         # Without any trials, even a learner that looks responses up can name its options.
-        typical = {name: np.full((1, 1), p.typical) for name, p in model.parameters.items()}
-        empty = model(Trials(columns, rows[:0], {model.response: np.zeros(0, int)}), **typical)
+        typical = {k: np.full((1, 1), p.typical) for k, p in model.parameters.items()}
+        empty = model(Trials(columns, rows[:0], {name: np.zeros(0, int)}), **typical)
         if isinstance(empty, Categorical):
             guesses.insert(0, empty.labels[0])
     errors = []
     for guess in guesses:
+        trials = Trials(columns, rows, {name: np.full(len(rows), guess)})
         try:
-            caller = Caller(
-                model, Trials(columns, rows, {model.response: np.full(len(rows), guess)}), who
-            )
-            return caller, guess
+            return Caller(model, trials, who), guess
         except InputError as error:
             errors.append(error)
+    if not given and trials.has_read(name) and not isinstance(errors[0], MissingColumn):
+        raise InputError(
+            f"{errors[0]} It was tried with 0 and 1 for {name}. If the responses are other labels, "
+            f"add a column {name} that holds any one of them."
+        ) from errors[0]
     raise errors[0]
 
 

@@ -169,6 +169,10 @@ def power(
     entropy = int(generator.integers(2**63))
     pool = Pool.of(simulator, generator)
     pool.check_length(lengths[-1])
+    if not pool.paradigm.tests:
+        cohort = pool.deal(people[-1], lengths[-1], np.random.default_rng(0))[1]
+        if not regression.outcomes(pool.paradigm, cohort(np.random.default_rng(0))):
+            raise InputError(regression.NO_OUTCOME)
     tests: Callable = pool.paradigm.tests or partial(
         regression.factor_tests, pool.paradigm, hidden_factors(simulator.schedule.design)
     )

@@ -133,7 +133,8 @@ class Cohort:
                 f"The model {model.name!r} explains {name}, but the task's response is {parts}."
             )
         asked, positions = self.paradigm.response_rows(table)
-        asked = asked.assign(**{name: asked[name].astype(object).mask(new[positions])})
+        if not new.all():  # Otherwise the stand-ins stay, and show a learner a valid response.
+            asked = asked.assign(**{name: asked[name].astype(object).mask(new[positions])})
         given = model.simulate(asked, values=values, keep=not new.all(), rng=rng)[name].to_numpy()
         simulated, responses = table[new], self.paradigm.by_trial(given, positions)[new]
         if blind:
