@@ -71,6 +71,14 @@ def test_a_missing_text_is_named(tmp_path):
         find_problems(rewrite(folder, "^check_left = .*", ""))
 
 
+def test_a_consent_text_that_is_still_in_english_is_named(tmp_path):
+    folder = make_study(tmp_path, language="fr")
+    (folder / "debrief.md").write_text("Merci.")
+    problems = "".join(find_problems(study.load_study(folder)))
+    assert "The consent text is still in English" in problems
+    assert "The debrief" not in problems
+
+
 @pytest.mark.parametrize(
     ("pattern", "new", "message"),
     [
@@ -202,6 +210,6 @@ def test_a_translator_needs_only_the_texts_and_the_data_keep_their_words(
 )
 def test_a_mistake_in_the_translations_is_named(tmp_path, line, message):
     folder = make_study(tmp_path, language="fr", title="My title")
-    assert find_problems(study.load_study(folder))[-1].endswith('\n"My title" = ""')
+    assert find_problems(study.load_study(folder))[2].endswith('\n"My title" = ""')
     with pytest.raises(InputError, match=message):
         find_problems(rewrite(folder, r"^\[translations]", f"[translations]\n{line}"))

@@ -9,7 +9,8 @@ from inducta.errors import InputError
 from inducta.study.data import COLUMNS
 from inducta.study.settings import Study
 from inducta.study.task import Task, Trial
-from inducta.study.wording import check_translations
+from inducta.study.texts import one_line, read_text
+from inducta.study.wording import TEMPLATES, check_translations
 
 
 def find_problems(study: Study) -> list[str]:
@@ -18,6 +19,7 @@ def find_problems(study: Study) -> list[str]:
         raise InputError("\n".join(study.wording.errors))
     schedule = study.schedule
     problems = check_translations(study.wording, study.own_texts(), study.folder)
+    problems += _untranslated_pages(study)
     try:
         for condition in schedule.conditions:
             for part in schedule.session(0, condition).parts.values():
@@ -39,6 +41,16 @@ def describe_failure(task: Task, error: Exception) -> str:
     last = next((f for f in reversed(frames) if Path(f.filename).resolve() in own), frames[-1])
     where = f"{Path(last.filename).name}, line {last.lineno}"
     return f"The task failed in {where}: {type(error).__name__}: {error}"
+
+
+def _untranslated_pages(study: Study) -> list[str]:
+    language = study.wording.file.language
+    return [
+        f"The {name} text is still in English, but the study's language is {language}."
+        for name, text in study.pages.items()
+        if not language.startswith("en")
+        and one_line(text) == one_line(read_text(TEMPLATES / f"{name}.en.md"))
+    ]
 
 
 def _column_problems(task: Task, trials: list[Trial]) -> list[str]:

@@ -133,6 +133,12 @@ class Study:
         """The comprehension check of each condition."""
         return {name: self.schedule.task(name).quiz() for name in self.schedule.conditions}
 
+    @cached_property
+    def pages(self) -> dict[str, str]:
+        """The Markdown of the consent text and the debrief."""
+        given = {"consent": self.wording.file.consent, "debrief": self.wording.file.debrief}
+        return {key: self.text(one) if one.endswith(".md") else one for key, one in given.items()}
+
     def own_texts(self) -> list[str]:
         """The words of study.toml that participants read."""
         texts = [self.settings.title]

@@ -74,8 +74,7 @@ class Site:
         self.task_version, self._translate = task_version(study), study.design.translate
         values = {"minutes": minutes(study), "minimum_age": study.settings.participants.minimum_age}
         self.consent, self.debrief = (
-            self.markup.render(fill(study.text(text) if text.endswith(".md") else text, values))
-            for text in (study.wording.file.consent, study.wording.file.debrief)
+            self.markup.render(fill(study.pages[name], values)) for name in ("consent", "debrief")
         )
         self.instructions = {name: self._instructions(name) for name in study.schedule.conditions}
         self.blocks = {name: self._blocks(name) for name in study.schedule.conditions}
