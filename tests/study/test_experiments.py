@@ -183,7 +183,7 @@ def test_a_misspelt_column_is_named_and_the_response_is_exported_anyway(tmp_path
 
 def test_a_task_that_cannot_draw_is_refused_with_its_line(tmp_path):
     folder = make_study(tmp_path, LEARN)
-    rewrite(folder / "learn.py", "level % 2", "level % 0")
+    rewrite(folder / "learn.py", "level % 2", "(level % 0)")
     with pytest.raises(InputError, match=r"learn\.py, line \d+: ZeroDivisionError"):
         find_problems(study.load_study(folder))
 

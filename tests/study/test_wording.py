@@ -15,7 +15,7 @@ from inducta.study.tasks import find_task, installed_paradigms
 from inducta.study.texts import PLACEHOLDER, shipped
 from inducta.study.wording import PAGE_TEXTS
 from tests.study.helpers import edit, extend, make_study
-from tests.study.pages import press, sees, visit
+from tests.study.pages import begin, press, sees, visit
 
 TASKS = [name for name, entry in installed_paradigms().items() if entry.load().task]
 
@@ -135,6 +135,16 @@ def test_the_consent_text_gives_a_duration_that_fits(folder):
         folder, '[[blocks]]\nname = "a"\n[[blocks]]\nname = "b"\ntrials = 150\nbreak_seconds = 60'
     )
     assert promised() == 25
+
+
+def test_the_left_key_chooses_the_left_category_in_hebrew(tmp_path, serve, open_browser):
+    folder = make_study(tmp_path, "categories", "he")
+    page = begin(visit(open_browser(), serve(folder).base_url), folder)
+    first, second = (one.bounding_box()["x"] for one in page.locator(".category").all())
+    assert first < second
+    page.dispatch_event("body", "keydown", {"key": "\N{HEBREW LETTER KAF}", "code": "KeyF"})
+    expect(page.locator(".feedback")).to_be_visible()
+    assert study.load_data(folder).trials["response"].tolist() == [0]
 
 
 OWN_WORDS = """

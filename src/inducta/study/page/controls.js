@@ -60,7 +60,9 @@ export function shortcut(key, target) {
   const listen = (event) => {
     if (!target.isConnected) return removeEventListener("keydown", listen);
     const plain = !(event.repeat || event.ctrlKey || event.metaKey || event.altKey);
-    if (plain && event.key.toLowerCase() === key.toLowerCase()) {
+    // A layout without Latin letters still has them printed on its keys.
+    const byPlace = /^[^\p{Script=Latin}\P{L}]$/u.test(event.key) && event.code === `Key${key}`;
+    if (plain && (byPlace || event.key.toLowerCase() === key.toLowerCase())) {
       if (!document.querySelector("dialog[open]") && !target.closest("[inert]")) target.click();
     }
   };
