@@ -11,6 +11,7 @@ import pickle
 import tempfile
 from functools import cache
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,7 @@ def pilots(problem: Problem, seed: int) -> tuple[list[dict], list[dict]]:
             "miss": abs(result.score - score),
             "error covered": result.error_interval[0] <= found <= result.error_interval[1],
         }
+        record |= fresh_rows(y.iloc[test].to_numpy(), result.predict(x.iloc[test])[0], n, score)
         if problem.uneven:
             lower, upper = result.predict_interval(x.iloc[test])
             third = pd.qcut(x.iloc[test, 0].rank(method="first"), 3, ["low x", "middle", "high x"])
@@ -77,12 +79,20 @@ def pilots(problem: Problem, seed: int) -> tuple[list[dict], list[dict]]:
     return records, forecasts
 
 
+def fresh_rows(y: np.ndarray, predicted: np.ndarray, n: int, score: float) -> dict[str, float]:
+    """How far R² strays on `n` new rows: what a second pilot, used only to test, would tell."""
+    rows = np.random.default_rng([n, len(y), crc32(predicted)]).integers(len(y), size=(1000, n))
+    scores = 1 - np.mean((y - predicted)[rows] ** 2, axis=1) / y[rows].var(axis=1)
+    low, high = np.quantile(scores, [0.05, 0.95])
+    return {"fresh width": high - low, "fresh miss": abs(scores[0] - score)}
+
+
 def report(records: pd.DataFrame, forecasts: pd.DataFrame, peers: pd.DataFrame) -> None:
     def show(title: str, table: pd.DataFrame) -> None:
         print(title, table.round(3).to_string(), sep="\n", end="\n\n")
 
     how = {"seed": "size", "covered": "mean", "too high": "mean", "error covered": "mean"}
-    how |= {"width": "median", "miss": "median"}
+    how |= dict.fromkeys(["width", "miss", "fresh width", "fresh miss"], "median")
     parts = [records.assign(all="all").groupby(by).agg(how) for by in ("all", "n", "kind")]
     table = pd.concat(parts).rename(columns={"seed": "pilots"})
     show("The score's 90% interval (width and miss are medians)", table)
