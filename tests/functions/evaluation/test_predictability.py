@@ -266,3 +266,8 @@ def test_more_rows_serve_as_well_where_groups_do_not_differ():
     assert "Either would help" in repr(functions.predictability(x, y, group=subject))
     with pytest.raises(InputError, match="at least 3"):
         functions.predictability(x, y, group=subject % 2)
+
+
+def test_classes_that_a_threshold_separates_are_not_called_noisy():
+    x = np.random.default_rng(0).uniform(0, 10, 60)
+    assert functions.predictability(x, x > 6, target_error=0.04).target.reachable

@@ -94,7 +94,9 @@ class Forecast:
         level, share, rate = (np.concatenate([z, [0], -z]) for z in signed)
         s = np.clip(errors.room, 1e-6, 0.99)
         # A small pilot may take structure for noise: with few rows, the upper tail is longer.
-        hidden = np.maximum(share, 0) ** 2 * 8 / max(rows, 10)
+        # So it is where yes and no are all but separated, which may be without any noise.
+        separated = predictor.data.outcome == "yes/no" and np.sum(abs(errors.residuals) > 0.5) < 3
+        hidden = np.maximum(share, 0) ** 2 * 8 / (10 if separated else max(rows, 10))
         reducible = 1 - np.exp(-hidden) / (1 + s / (1 - s) * np.exp(share))
         return cls(
             rows,
