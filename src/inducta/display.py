@@ -47,9 +47,9 @@ class Verdict:
     outcome: str
 
     @classmethod
-    def of(cls, claim: str, computed: str, checks: Iterable[Any]) -> Verdict:
-        """The claim holds if all `checks` are true, and fails if none is."""
-        passed = [bool(check) for check in checks]
+    def of(cls, claim: str, computed: str, checks: Iterable[Any], refuted: bool = False) -> Verdict:
+        """The claim holds if all `checks` are true, and fails if none is or a test `refuted` it."""
+        passed = [bool(check) and not refuted for check in checks]
         return cls(
             claim, computed, "holds" if all(passed) else "in part" if any(passed) else "fails"
         )

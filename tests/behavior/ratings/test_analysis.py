@@ -41,7 +41,9 @@ def test_table_1_is_the_mixed_model_of_standardised_factors():
     ("effects", "expected"),
     [
         ((3, 10, -3), ["holds", "holds", "fails"]),
-        ((-2, 7, -12), ["in part", "in part", "fails"]),
+        ((0, 7, -7), ["in part", "in part", "fails"]),
+        ((-2, 7, -12), ["in part", "fails", "fails"]),
+        ((3, -10, -3), ["fails", "holds", "fails"]),
         ((-5, -5, 5), ["fails", "fails", "fails"]),
     ],
 )

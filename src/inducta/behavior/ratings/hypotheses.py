@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from inducta.behavior.individuals import ALPHA, mean_test
+from inducta.behavior.individuals import ALPHA, MeanTest, mean_test
 from inducta.behavior.ratings import paper, regression
 from inducta.display import Verdict
 from inducta.report.rounding import p_words
@@ -28,15 +28,16 @@ def _directions(fit: MixedFit | None) -> Verdict | None:
         parts.append(f"{' and '.join(untested)} not varied")
         checks.append(False)
     text = f"Rating points for one standard deviation: {'; '.join(parts).replace('-', '−')}."
-    return Verdict.of(paper.HYPOTHESES[0], text, checks)
+    opposite = any(estimate[name] * _SIGNS[name] < 0 and p[name] < ALPHA for name in found)
+    return Verdict.of(paper.HYPOTHESES[0], text, checks, refuted=opposite)
 
 
-def _against(own: pd.DataFrame, first: str, rival: str) -> tuple[bool, str]:
-    """Whether one correlation exceeds another in size, and how the other compares, in words."""
+def _against(own: pd.DataFrame, first: str, rival: str) -> tuple[MeanTest, str]:
+    """The test of one correlation's lead over another in size, and how the other compares."""
     a, b = (own[name] * np.sign(own[name].mean()) for name in (first, rival))
     lead = mean_test(a - b)
     size = "weaker" if lead.above else "stronger" if lead.below else "not significantly different"
-    return lead.above, f"{mean_test(own[rival]).words(test=False)}, {size} ({p_words(lead.p)})."
+    return lead, f"{mean_test(own[rival]).words(test=False)}, {size} ({p_words(lead.p)})."
 
 
 def _testable(own: pd.DataFrame, names: list[str]) -> list[str]:
@@ -50,7 +51,8 @@ def _smoothness_leads(own: pd.DataFrame) -> Verdict | None:
     leads = {rival: _against(own, "s", rival) for rival in rivals}
     text = f"Correlation with smoothness: {mean_test(own['s']).words()}."
     text += "".join(f" With {_WORDS[rival]}: {words}" for rival, (_, words) in leads.items())
-    return Verdict.of(paper.HYPOTHESES[1], text, [ahead for ahead, _ in leads.values()])
+    ahead, behind = zip(*((lead.above, lead.below) for lead, _ in leads.values()), strict=True)
+    return Verdict.of(paper.HYPOTHESES[1], text, ahead, refuted=any(behind))
 
 
 def _curve_leads(own: pd.DataFrame) -> Verdict | None:
@@ -58,10 +60,10 @@ def _curve_leads(own: pd.DataFrame) -> Verdict | None:
     if not rivals or not _testable(own, ["eq7"]):
         return None
     curve, rival = mean_test(own["eq7"]), own[rivals].mean().abs().idxmax()
-    ahead, words = _against(own, "eq7", rival)
+    lead, words = _against(own, "eq7", rival)
     sign = " That is the wrong sign: ratings should fall with error." if curve.above else ""
     text = (
         f"Correlation with the learning curve's error: {curve.words()}.{sign} With the strongest "
         f"factor, {_WORDS[rival]}: {words}"
     )
-    return Verdict.of(paper.HYPOTHESES[2], text, [curve.below and ahead])
+    return Verdict.of(paper.HYPOTHESES[2], text, [curve.below and lead.above])
