@@ -110,6 +110,21 @@ class Fit(Result):
         """The expected response in each row, or for a categorical one each option's probability.
 
         A known participant is predicted from their own values, and a new one from the population.
+
+        Args:
+            data: Trials with the columns that the model reads.
+
+        Returns:
+            An array with a row for each trial.
+
+        Example:
+            >>> from inducta import modeling
+            >>> @modeling.model(response="yes", rate=modeling.Between(0, 1))
+            ... def coin(trials, rate):
+            ...     return modeling.Bernoulli(rate)
+            >>> fit = modeling.fit(coin, {"yes": [1] * 80 + [0] * 20})
+            >>> print(fit.predict({"trial": [1, 2]}).round(1))
+            [0.8 0.8]
         """
         frame = self.model.prepared(data)
         if isinstance(self._posterior, OwnFit):
@@ -121,7 +136,24 @@ class Fit(Result):
 
     @one_thread()
     def simulate(self, data: Any, *, rng: Seed = None) -> pd.DataFrame:
-        """A copy of `data` with simulated responses, from one posterior draw for each person."""
+        """A copy of `data` with simulated responses, from one posterior draw for each person.
+
+        Args:
+            data: Trials with the columns that the model reads.
+            rng: A seed or a generator.
+
+        Returns:
+            The table, marked as simulated.
+
+        Example:
+            >>> from inducta import modeling
+            >>> @modeling.model(response="yes", rate=modeling.Between(0, 1))
+            ... def coin(trials, rate):
+            ...     return modeling.Bernoulli(rate)
+            >>> fit = modeling.fit(coin, {"yes": [1] * 80 + [0] * 20})
+            >>> len(fit.simulate({"trial": [1, 2]}, rng=0)["yes"])
+            2
+        """
         table, rng = trial_table(data), np.random.default_rng(rng)
         frame = self.model.prepared(table)
         if isinstance(self._posterior, OwnFit):

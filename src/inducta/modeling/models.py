@@ -84,7 +84,22 @@ class Model:
         return dataclasses.replace(self, parameters=shared)
 
     def fix(self, **values: float) -> Model:
-        """A copy in which the named parameters are constants."""
+        """A copy in which the named parameters are constants.
+
+        Args:
+            **values: Each constant, by its parameter's name.
+
+        Returns:
+            The model of the remaining parameters.
+
+        Example:
+            >>> from inducta import modeling
+            >>> @modeling.model(response="yes", rate=modeling.Between(0, 1))
+            ... def coin(trials, rate):
+            ...     return modeling.Bernoulli(rate)
+            >>> list(coin.fix(rate=0.5).parameters)
+            []
+        """
         for name, value in values.items():
             self.parameters[choose("parameter", name, self.parameters)].checked(
                 name, value, ends=True
@@ -95,7 +110,22 @@ class Model:
         )
 
     def baseline(self, data: Any) -> Model:
-        """A model of the same kind of response that ignores the trials, for comparison."""
+        """A model of the same kind of response that ignores the trials, for comparison.
+
+        Args:
+            data: Trials with the columns that the model reads.
+
+        Returns:
+            The model, which `compare` takes like any other.
+
+        Example:
+            >>> from inducta import modeling
+            >>> @modeling.model(response="yes", rate=modeling.Between(0, 1))
+            ... def coin(trials, rate):
+            ...     return modeling.Bernoulli(rate)
+            >>> coin.baseline({"yes": [1, 0]}).response
+            'yes'
+        """
         from inducta.modeling.baselines import constant
 
         return constant(self, trial_table(data))
@@ -143,6 +173,14 @@ class Model:
         Returns:
             A row for each participant, or for each participant and condition, with a column for
             each parameter.
+
+        Example:
+            >>> from inducta import modeling
+            >>> @modeling.model(response="yes", rate=modeling.Between(0, 1))
+            ... def coin(trials, rate):
+            ...     return modeling.Bernoulli(rate)
+            >>> coin.draw({"participant": [1, 1, 2]}, rng=0).shape
+            (2, 2)
         """
         cells = Cells.of(trial_table(data), by, condition)
         people = population(self, cells.conditions, values, spread, within)
@@ -178,6 +216,14 @@ class Model:
 
         Returns:
             A copy of `data` with the responses, and a true `simulated` column.
+
+        Example:
+            >>> from inducta import modeling
+            >>> @modeling.model(response="yes", rate=modeling.Between(0, 1))
+            ... def coin(trials, rate):
+            ...     return modeling.Bernoulli(rate)
+            >>> len(coin.simulate({"participant": [1, 1, 2]}, rng=0)["yes"])
+            3
         """
         frame = trial_table(data)
         respond = self.simulator(

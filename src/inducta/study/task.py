@@ -250,7 +250,19 @@ class Task(Strict):
         return self._home.translations.get(texts.one_line(text)) or text
 
     def with_settings(self, **changes: Any) -> Self:
-        """The same design with other settings, checked anew."""
+        """The same design with other settings, checked anew.
+
+        Args:
+            **changes: Keys of `[design]`.
+
+        Returns:
+            The new design.
+
+        Example:
+            >>> from inducta import study
+            >>> study.make_design("predictability").with_settings(trials=5).trials
+            5
+        """
         settings = {key: getattr(self, key) for key in type(self).model_fields}
         return self.model_validate(settings | changes, context=self._home)
 
@@ -267,6 +279,18 @@ class Task(Strict):
 
         Without a `condition`, participants take the conditions in turn. No criterion cuts a block
         short here, and an adaptive block has its random trials: `study.take_part` honours both.
+
+        Args:
+            number: The participant's number, from 1.
+            condition: The name of their condition.
+
+        Returns:
+            The trials, in order.
+
+        Example:
+            >>> from inducta import study
+            >>> len(study.make_design("predictability", trials=5, attention_checks=1).trials_for(1))
+            6
         """
         from inducta.study.schedule import Schedule
 

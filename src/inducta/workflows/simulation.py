@@ -68,7 +68,21 @@ class Simulation(Result):
         return self._data
 
     def save(self, out: str | Path, *, format: str = "csv") -> Path:
-        """Write the cohort as an export, into a folder that is new or empty."""
+        """Write the cohort as an export, into a folder that is new or empty.
+
+        Args:
+            out: The folder.
+            format: One of the formats of `study.write_data`.
+
+        Returns:
+            The folder.
+
+        Example:
+            >>> from inducta import study, workflows
+            >>> cohort = workflows.simulate(study.make_design("numbers"), participants=2)
+            >>> cohort.save("cohort").name
+            'cohort'
+        """
         study.write_data(self._data, out, format=format)
         recipe = {"version": 1, "account": self.account, "effects": self.effects}
         recipe["origin"] = self.origin

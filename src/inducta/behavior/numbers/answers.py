@@ -50,7 +50,20 @@ class NumberAnswers(Result):
     _state: Evaluation
 
     def p_yes(self, target: Any = None) -> Any:
-        """The share who accept a target or each of several; by default all, with x at x − 1."""
+        """The share who accept a target or each of several; by default all, with x at x − 1.
+
+        Args:
+            target: A number from 1 to 100, or several.
+
+        Returns:
+            One share, or an array of them.
+
+        Example:
+            >>> from inducta import behavior
+            >>> answers = behavior.human_numbers().observe([16, 8, 2, 64])
+            >>> answers.p_yes(32) > answers.p_yes(33)
+            True
+        """
         profile = self._state.p[0]
         if target is None:
             return profile.copy()
@@ -81,13 +94,38 @@ class NumberAnswers(Result):
         """The `n` leading rules, by the two learners' posteriors weighted by their say.
 
         Those of all the rules add up to 1 − `p_no_rule`.
+
+        Args:
+            n: How many rules to list.
+
+        Returns:
+            A row for each, the leading one first.
+
+        Example:
+            >>> from inducta import behavior
+            >>> answers = behavior.human_numbers().observe([16, 8, 2, 64])
+            >>> len(answers.top(3))
+            3
         """
         import pandas as pd
 
         return pd.DataFrame(self.best(n), columns=Hypothesis._fields)
 
     def reasons(self, targets: Any = None) -> list[Reason]:
-        """Why people accept each target; by default, the five most accepted that were not shown."""
+        """Why people accept each target; by default, the five most accepted that were not shown.
+
+        Args:
+            targets: Numbers from 1 to 100.
+
+        Returns:
+            For each, the share who accept it, and the rule and the likeness that speak most for it.
+
+        Example:
+            >>> from inducta import behavior
+            >>> answers = behavior.human_numbers().observe([16, 8, 2, 64])
+            >>> len(answers.reasons([32, 10]))
+            2
+        """
         state, space = self._state, hypotheses()
         if targets is None:
             ranked = largest(state.p[0], 5 + len(self.examples)).tolist()

@@ -44,16 +44,53 @@ class NumberModel(Result):
     max_number: ClassVar[int] = MAX_NUMBER
 
     def observe(self, examples: Any) -> NumberAnswers:
-        """The predicted answers to one example set. Order and repeats make no difference."""
+        """The predicted answers to one example set. Order and repeats make no difference.
+
+        Args:
+            examples: Numbers from 1 to 100.
+
+        Returns:
+            The answers, with their reasons.
+
+        Example:
+            >>> from inducta import behavior
+            >>> behavior.human_numbers().observe([16, 8]).p_yes().shape
+            (100,)
+        """
         examples = checked_examples(examples)
         return NumberAnswers(self.name, examples, Evaluation(self._vector, Design.of([examples])))
 
     def p_yes(self, examples: Any, target: Any = None) -> Any:
-        """The share of people who accept `target`. Without one, the profile of 1 to 100."""
+        """The share of people who accept `target`. Without one, the profile of 1 to 100.
+
+        Args:
+            examples: Numbers from 1 to 100.
+            target: A number, or several.
+
+        Returns:
+            One share, or an array of them.
+
+        Example:
+            >>> from inducta import behavior
+            >>> behavior.human_numbers().p_yes([16, 8], [32, 33]).round().tolist()
+            [1.0, 0.0]
+        """
         return self.observe(examples).p_yes(target)
 
     def predict(self, judgments: Any) -> np.ndarray:
-        """The probability of "yes" for each row of a table with the columns set and target."""
+        """The probability of "yes" for each row of a table with the columns set and target.
+
+        Args:
+            judgments: A table with the columns set, such as "16 8", and target.
+
+        Returns:
+            A probability for each row.
+
+        Example:
+            >>> from inducta import behavior
+            >>> behavior.human_numbers().predict({"set": ["16 8"], "target": [32]}).round().tolist()
+            [1.0]
+        """
         from inducta.behavior.columns import read_columns
         from inducta.behavior.numbers.columns import questions
         from inducta.behavior.numbers.judgments import Questions
@@ -62,7 +99,23 @@ class NumberModel(Result):
         return Evaluation(self._vector, Design.of(sets)).p[row, column] if sets else np.zeros(0)
 
     def simulate(self, judgments: Any, *, people: Any = 10, rng: Any = None) -> pd.DataFrame:
-        """Simulated independent answers of `people` (one number, or one a row) to each row."""
+        """Simulated independent answers of `people` (one number, or one a row) to each row.
+
+        Args:
+            judgments: A table with the columns set, such as "16 8", and target.
+            people: How many answer each row.
+            rng: A seed or a generator.
+
+        Returns:
+            The sets and targets, with the counts `yes` and `no`.
+
+        Example:
+            >>> from inducta import behavior
+            >>> asked = {"set": ["16 8"], "target": [32]}
+            >>> rows = behavior.human_numbers().simulate(asked, people=5)
+            >>> (rows["yes"] + rows["no"]).tolist()
+            [5]
+        """
         from inducta.tables import as_frame, find_column
 
         frame = as_frame(judgments)
@@ -107,7 +160,16 @@ class NumberModel(Result):
         return json.dumps(stored | {"parameters": tables}, indent=1) + "\n"
 
     def save(self, path: str | Path, **notes: str) -> None:
-        """Write the parameters as JSON, with any `notes`, such as a credit."""
+        """Write the parameters as JSON, with any `notes`, such as a credit.
+
+        Args:
+            path: The file to write.
+            **notes: Texts to keep beside the parameters.
+
+        Example:
+            >>> from inducta import behavior
+            >>> behavior.human_numbers().save("model.json", credit="Bigelow and Piantadosi (2016)")
+        """
         write_text(Path(path), self.to_json(**notes))
 
     @classmethod

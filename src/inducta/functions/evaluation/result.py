@@ -118,11 +118,40 @@ class Predictability(Result):
         return validation.forecast_end(self._predictor.data)
 
     def predict(self, x: Any, *, include_noise: bool = False) -> tuple[Array, Array]:
-        """The mean and the variance at each new x: see `Predictor.predict`."""
+        """The mean and the variance at each new x: see `Predictor.predict`.
+
+        Args:
+            x: The inputs, in any form that the data's could take. Columns are matched by name.
+            include_noise: Give the variance of a new observation, not that of its mean.
+
+        Returns:
+            The two arrays, in y's units.
+
+        Example:
+            >>> from inducta import functions
+            >>> result = functions.predictability([1, 2, 3, 4, 5, 6], [2.1, 3.9, 6, 8.1, 9.9, 12])
+            >>> print(result.predict([3.5])[0].round())
+            [7.]
+        """
         return self._predictor.predict(x, include_noise=include_noise)
 
     def predict_interval(self, x: Any, *, level: float = 0.9) -> tuple[Array, Array]:
-        """The band that holds new observations: see `Predictor.predict_interval`."""
+        """The band that holds new observations: see `Predictor.predict_interval`.
+
+        Args:
+            x: The inputs, in any form that the data's could take. Columns are matched by name.
+            level: The share of new observations that it should hold.
+
+        Returns:
+            The lower and the upper end for each row.
+
+        Example:
+            >>> from inducta import functions
+            >>> result = functions.predictability([1, 2, 3, 4, 5, 6], [2.1, 3.9, 6, 8.1, 9.9, 12])
+            >>> lower, upper = result.predict_interval([3.5])
+            >>> bool(lower[0] < 7 < upper[0])
+            True
+        """
         return self._predictor.predict_interval(x, level=level)
 
     def learning_curve(self, n: ArrayLike) -> pd.DataFrame:

@@ -48,7 +48,20 @@ class Structure(Result):
         return self._posterior.gp
 
     def predict(self, x: Any, *, include_noise: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the variance of the function at each new x."""
+        """The mean and the variance of the function at each new x.
+
+        Args:
+            x: Numbers or dates, like the data's.
+            include_noise: Give the variance of a new observation, not that of its mean.
+
+        Returns:
+            The two arrays, in y's units.
+
+        Example:
+            >>> found = search_kernel(np.arange(20), 2 * np.arange(20) + np.tile([0.1, -0.1], 10))
+            >>> print(found.predict([4])[0].round())
+            [8.]
+        """
         return self._posterior.predict(self._data.encode(x)[:, 0], include_noise=include_noise)
 
     def summary(self) -> list[Block]:
