@@ -82,21 +82,26 @@ def psychophysics():
         return [row["stimulus"] for row in history]
 
     adaptive = modeling.Adaptive(logistic, {"stimulus": stimuli}, values=values)
-    return run, grid | {"stimulus": stimuli, "answers": answers}
+    return run, adaptive, grid | {"stimulus": stimuli, "answers": answers}
 
 
 def _adaptive() -> Contest:
     import numpy as np
 
-    run, arrays = psychophysics()
+    run, adaptive, arrays = psychophysics()
     theirs = _peer("adopy", "", arrays)
-    same = np.isclose(run(), theirs["chosen"], atol=1e-4)
+    history, losses = [], []
+    for chosen, answer in zip(theirs["chosen"], arrays["answers"], strict=True):
+        bits, place = adaptive.information(history), np.abs(arrays["stimulus"] - chosen).argmin()
+        losses.append(bits.max() - bits[place])
+        history.append({"stimulus": arrays["stimulus"][place], "y": answer})
     return Contest(
         "Choose a trial, 100 candidates × 20,000 values",
-        best_time(run) / len(same),
+        best_time(run) / len(history),
         {"ADOpy": theirs["wall"]},
         {"ADOpy": 2},
-        f"{same.sum()} of {len(same)} choices the same",
+        f"After the same answers, {losses.count(0)} of {len(losses)} choices are the same, and "
+        f"the others within {max(losses):.1g} bits.",
     )
 
 
