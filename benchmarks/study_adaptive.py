@@ -16,10 +16,14 @@ from inducta import modeling, study
 from inducta.behavior.paradigm import find_paradigm
 from inducta.behavior.trials import from_trials
 
-SEEDS = (1, 2, 3, 4)
+SEEDS = range(1, 21)
 """Each gives a study with 8 example sets of its own."""
-DRAWS = 8000
+DRAWS = 16_000
 """The estimate rests on draws of its own, and on many more than choose the trials."""
+
+
+def question(trial: study.Trial) -> tuple:
+    return frozenset(trial.stimulus["examples"]), trial.stimulus["target"]
 
 
 def losses(names: list[str], counts: list[int], seed: int, people: int) -> pd.DataFrame:
@@ -31,7 +35,7 @@ def losses(names: list[str], counts: list[int], seed: int, people: int) -> pd.Da
     trials = [
         base.trial(own, int(place)) for own in base.candidate_sets for place in base.targets_of(own)
     ]
-    places = {str(trial.stimulus): place for place, trial in enumerate(trials)}
+    places = {question(trial): place for place, trial in enumerate(trials)}
     table, models = from_trials(find_paradigm(base), base, trials), {}
     for name in names:
         known = find_paradigm(name if name.endswith(".py") else base).models_for(table)
@@ -59,11 +63,11 @@ def losses(names: list[str], counts: list[int], seed: int, people: int) -> pd.Da
         yes = answered["yes"].to_numpy(bool)
 
         def respond(_, trial, history, yes=yes):
-            return {"yes": bool(yes[places[str(trial.stimulus)]])}
+            return {"yes": bool(yes[places[question(trial)]])}
 
         for arm, design in arms.items():
             seen = study.take_part(design, person + 1, respond).trials
-            estimate = judge.estimate(answered.iloc[[places[str(t.stimulus)] for t in seen]])
+            estimate = judge.estimate(answered.iloc[[places[question(t)] for t in seen]])
             row[arm] = float(loss(name, person, estimate))
         rows.append(row)
     return pd.DataFrame(rows)

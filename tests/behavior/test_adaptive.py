@@ -47,6 +47,15 @@ def test_two_models_are_asked_where_they_disagree():
     assert (first % 10 == 3) != all(first % factor for factor in range(2, first))
 
 
+def test_sets_of_one_number_need_not_fill_the_pool():
+    settings = {"set_size": 1, "max_number": 50, "targets_per_set": 2, "attention_checks": 0}
+    design = study.make_design("numbers", adaptive=["tenenbaum", "classroom"], **settings)
+    trials = study.take_part(design, 1, lambda task, trial, history: {"yes": True}).trials
+    shown = [trial.stimulus["examples"][0] for trial in trials]
+    assert shown[::2] == shown[1::2]
+    assert len(set(shown)) == 8
+
+
 def test_adaptive_pairs_of_functions_never_repeat_and_follow_the_answers():
     design = study.make_design("prediction", adaptive=["choice", "prediction"], trials=8, n=6)
 

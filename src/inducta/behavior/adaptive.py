@@ -15,8 +15,8 @@ from inducta.behavior.trials import ResponseFields, from_trials
 from inducta.errors import InputError, choose
 from inducta.study.task import History, Task, Trial
 
-_CELLS = 5_000_000
-"""Draws × candidates × outcomes to aim for. Each choice of a trial reads them all."""
+_CELLS = 25_000_000
+"""Draws × candidates × outcomes to aim for, at four bytes each."""
 
 
 class Chooser:
@@ -47,19 +47,19 @@ class Chooser:
             for response, models in rivals.items()
         }
 
-    def information(self, history: History) -> np.ndarray:
-        """The bits that each candidate is expected to give, or −1 if it has been shown."""
+    def choose(self, history: History, rng: np.random.Generator, available: Any = True) -> Trial:
+        """The most informative of the available candidates not yet shown, at random among ties."""
+        mask = np.full(len(self._candidates), available)
+        mask[[trial.hidden["candidate"] for trial, _ in history]] = False
         rows = [{"row": self._row(*pair), **pair[1]} for pair in history]
         bits = sum(
-            selector.information([{"row": row["row"], key: row[key]} for row in rows])
+            selector.information(
+                [{"row": row["row"], key: row[key]} for row in rows],
+                available=mask.repeat(len(self._branches)),
+            )
             for key, selector in self._selectors.items()
         )
         bits = np.reshape(bits, (len(self._candidates), -1)).mean(axis=1)
-        bits[[trial.hidden["candidate"] for trial, _ in history]] = -1
-        return bits
-
-    def best(self, bits: np.ndarray, rng: np.random.Generator) -> Trial:
-        """The candidate with the most bits, at random among ties."""
         place = int(rng.choice(np.flatnonzero(bits >= bits.max() - 1e-6)))
         trial = self._candidates[place]
         return replace(trial, hidden=trial.hidden | {"candidate": place})

@@ -15,7 +15,7 @@ from inducta import checks, tables
 from inducta.checks import Array, Seed
 from inducta.errors import InputError, choose
 from inducta.modeling.arguments import by_name, own_settings
-from inducta.modeling.calling import expand, last_trial, stack
+from inducta.modeling.calling import cut, expand, stack
 from inducta.modeling.data import Cells, Columns, Groups, Trials, trial_table
 from inducta.modeling.information import Outcomes, check_size
 from inducta.modeling.likelihood import Likelihood
@@ -25,7 +25,7 @@ from inducta.modeling.responses import Response
 from inducta.modeling.sampling import effective_size, lattice, normalized
 
 _FEWEST_DRAWS = 12
-"""Once a posterior rests on fewer draws than this, it is widened, so that it still has a shape."""
+"""For each parameter. A posterior that rests on fewer is widened, so that it still has a shape."""
 
 _CACHED = 2**23
 """The most log-likelihoods of past trials to remember for a model."""
@@ -97,23 +97,32 @@ class Adaptive:
         if all(belief.independent for belief in beliefs):
             self._outcomes = Outcomes([belief.next_responses([]) for belief in beliefs])
 
-    def information(self, history: Any) -> Array:
+    def information(self, history: Any, *, available: ArrayLike | None = None) -> Array:
         """The bits that each candidate is expected to give.
 
         Args:
             history: The participant's trials so far, in order and with their responses: a frame,
                 a mapping of columns or a list of rows.
+            available: A Boolean for each candidate. Those that are false get −1.
         """
-        rows = _rows(history)
+        bits, rows = np.full(len(self.candidates), -1.0), _rows(history)
+        mask = np.ones(len(bits), bool) if available is None else np.asarray(available)
+        if mask.shape != bits.shape or mask.dtype != bool:
+            raise InputError(f"available needs true or false for all {len(bits):,} candidates.")
+        if not mask.any():
+            raise InputError("No candidate is available.")
         logs = self._log_posteriors(rows)
         if self._sampled and self.about == "parameters":
-            enough = min(_FEWEST_DRAWS, max(map(len, logs)) / 2)
+            parameters = max(belief.support.shape[1] for belief in self._beliefs.values())
+            enough = min(_FEWEST_DRAWS * parameters, max(map(len, logs)) / 2)
             while effective_size(normalized(np.concatenate(logs))) < enough:
                 logs = [0.8 * own for own in logs]
         outcomes = self._outcomes or Outcomes(
             [b.next_responses(rows) for b in self._beliefs.values()]
         )
-        return outcomes.information(_weights(logs), about_model=self.about == "model")
+        among = slice(mask.argmax(), len(mask) - mask[::-1].argmax())
+        bits[among] = outcomes.information(_weights(logs), among, about_model=self.about == "model")
+        return np.where(mask, bits, -1)
 
     def choose(self, history: Any, *, available: ArrayLike | None = None, rng: Seed = None) -> int:
         """The position of the most informative candidate.
@@ -123,14 +132,7 @@ class Adaptive:
             available: A Boolean for each candidate; by default any may be chosen, also again.
             rng: Breaks ties at random. Without it, the first of the best is chosen.
         """
-        bits = self.information(history)
-        if available is not None:
-            mask = np.asarray(available)
-            if mask.shape != bits.shape or mask.dtype != bool:
-                raise InputError(f"available needs true or false for all {len(bits):,} candidates.")
-            if not mask.any():
-                raise InputError("No candidate is available.")
-            bits[~mask] = -1
+        bits = self.information(history, available=available)
         if rng is None:
             return int(bits.argmax())
         return int(np.random.default_rng(rng).choice(np.flatnonzero(bits >= bits.max() - 1e-6)))
@@ -208,7 +210,7 @@ class _Belief:
             response = self.caller(
                 Trials(columns, np.append(past, len(rows) + place)), self.support
             )
-            each.append(last_trial(expand(response, draws, len(rows) + 1)))
+            each.append(cut(expand(response, draws, len(rows) + 1), slice(None), slice(-1, None)))
         return stack(each, axis=1)
 
 

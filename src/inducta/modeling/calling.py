@@ -145,13 +145,14 @@ def stack(responses: list[Response], axis: int) -> Response:
     return joined
 
 
-def last_trial(response: Response) -> Response:
-    """An expanded distribution, cut down to its last trial."""
-    last = copy.copy(response)
+def cut(response: Response, draws: slice, trials: slice) -> Response:
+    """An expanded distribution, cut down to some draws and trials."""
+    part = copy.copy(response)
     for name in _arrays(response):
-        setattr(last, name, getattr(response, name)[:, -1:].copy())
-    last.shape = (response.shape[0], 1)
-    return last
+        array = getattr(response, name)[draws, trials].copy()
+        setattr(part, name, array)
+        part.shape = array.shape[:2]
+    return part
 
 
 def _arrays(response: Response) -> list[str]:

@@ -9,6 +9,7 @@ from scipy.special import entr, gammaln, ndtr, xlog1py, xlogy
 
 from inducta.checks import Array
 from inducta.errors import InputError
+from inducta.modeling.calling import cut
 from inducta.modeling.responses import Bernoulli, Binomial, Categorical, Normal, Rating, Response
 
 _BINS = 24
@@ -32,25 +33,29 @@ class Outcomes:
         for response in responses:
             size = len(edges) + 1 if edges is not None else _outcome_count(response)
             check_size(response.shape[0], self.count, size)
-            table = np.zeros((response.shape[0], size, self.count), np.float32)
-            for outcome in range(size):
-                p = _probability(response, outcome, edges).clip(1e-20, 1)
-                table[:, -1] += entr(p)
-                if outcome < size - 1:
-                    table[:, outcome] = p
-            self.tables.append(table.reshape(len(table), -1))
+            table = np.zeros((size, response.shape[0], self.count), np.float32)
+            step = max(2**18 // self.count, 1)
+            for draws in (slice(i, i + step) for i in range(0, response.shape[0], step)):
+                some = cut(response, draws, slice(None))
+                for outcome in range(size):
+                    p = _probability(some, outcome, edges).astype(np.float32).clip(1e-20, 1)
+                    table[-1, draws] += entr(p)
+                    if outcome < size - 1:
+                        table[outcome, draws] = p
+            self.tables.append(table)
 
-    def information(self, weights: Sequence[Array], *, about_model: bool) -> Array:
-        """Bits for each candidate, H(response) − E H(response | unknown).
+    def information(self, weights: Sequence[Array], among: slice, *, about_model: bool) -> Array:
+        """Bits for each of these candidates, H(response) − E H(response | unknown).
 
         `weights` holds each model's draws' posterior probabilities, which sum to 1 in all.
         """
         marginal, conditional = 0.0, 0.0
         for table, weight in zip(self.tables, weights, strict=True):
             relative = np.where(weight > 1e-7 * weight.max(), weight / weight.sum(), 0)
-            if len(live := np.flatnonzero(relative)) < len(table) / 3:
-                table, relative = table[live], relative[live]
-            mean = (relative.astype(np.float32) @ table).reshape(-1, self.count).astype(float)
+            table = table[..., among]
+            if len(live := np.flatnonzero(relative)) < len(relative) / 3:
+                table, relative = table[:, live], relative[live]
+            mean = (relative.astype(np.float32) @ table).astype(float)
             marginal += weight.sum() * mean[:-1]
             conditional += weight.sum() * (_entropy(mean[:-1]) if about_model else mean[-1])
         return np.maximum(_entropy(np.asarray(marginal)) - conditional, 0) / np.log(2)

@@ -54,9 +54,12 @@ def given_sets(game: concepts.Space, sets: Sequence[list[Any]]) -> list[ExampleS
 
 
 def draw_sets(
-    game: concepts.Space, count: int, sizes: Sequence[int], rng: np.random.Generator
+    game: concepts.Space, count: int, sizes: Sequence[int], rng: np.random.Generator, spare: int = 0
 ) -> list[ExampleSet]:
-    """Distinct sets, each from a concept drawn from the prior. They take the sizes in turn."""
+    """Distinct sets, each from a concept drawn from the prior. They take the sizes in turn.
+
+    Up to `spare` more follow, if the concepts give that many.
+    """
     hypotheses = _hypotheses(game)
     sets: dict[frozenset[Any], ExampleSet] = {}
     for _ in range(_TRIES):
@@ -67,9 +70,11 @@ def draw_sets(
             p_member = game.observe(drawn).p_member()
             members = frozenset(concept["set"])
             sets[frozenset(drawn)] = ExampleSet(drawn, concept["name"], members, p_member)
-        if len(sets) == count:
-            return list(sets.values())
-    raise InputError(
-        f"The concepts of {game.name} give no further set of {size} examples. "
-        "Lower sets or set_size."
-    )
+        if len(sets) == count + spare:
+            break
+    if len(sets) < count:
+        raise InputError(
+            f"The concepts of {game.name} give no further set of {size} examples. "
+            "Lower sets or set_size."
+        )
+    return list(sets.values())

@@ -13,7 +13,7 @@ from inducta.behavior.adaptive_task import AdaptiveTask
 from inducta.behavior.numbers.stimuli import ExampleSet, draw_sets, given_sets, load_game
 from inducta.study.task import MAX_TRIALS, History, Levels, Question, Strict, Trial
 
-_SPARE_SETS = 16
+_SPARE_SETS = 112
 
 Items = Annotated[list[int | str], Field(min_length=1, max_length=200)]
 
@@ -130,18 +130,18 @@ class NumberGame(AdaptiveTask):
         """The study's example sets, which depend on its seed alone."""
         if self.examples:
             return given_sets(self.game, self.examples)
-        return self._draw_sets(self.sets)
+        return self._draw_sets()
 
     @cached_property
     def candidate_sets(self) -> list[ExampleSet]:
         """The sets that adaptive trials choose from: those, and more from a built-in model."""
         if self.examples or self._has_file:
             return self.example_sets
-        return self._draw_sets(self.sets + _SPARE_SETS)
+        return self._draw_sets(_SPARE_SETS)
 
-    def _draw_sets(self, count: int) -> list[ExampleSet]:
+    def _draw_sets(self, spare: int = 0) -> list[ExampleSet]:
         rng = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=[1]))
-        return draw_sets(self.game, count, self.set_size, rng)
+        return draw_sets(self.game, self.sets, self.set_size, rng, spare)
 
     def targets_of(self, shown: ExampleSet) -> np.ndarray:
         """The places of a set's possible targets: without its examples, if enough remain."""
@@ -184,12 +184,10 @@ class NumberGame(AdaptiveTask):
         if len(history) == self.planned_trials():
             return []
         chooser, sets = self._choices
-        bits = chooser.information(history)
         shown = sets[[trial.hidden["candidate"] for trial, _ in history]]
         # A set stays for all of its targets, and then never returns.
         stays = len(history) % self.targets_per_set
-        bits[sets != shown[-1] if stays else np.isin(sets, shown)] = -1
-        return [chooser.best(bits, rng)]
+        return [chooser.choose(history, rng, sets == shown[-1] if stays else ~np.isin(sets, shown))]
 
     def draw_check(self, previous: Trial, rng: np.random.Generator) -> Trial:
         # The instructed answer is the one that nobody would give unprompted.

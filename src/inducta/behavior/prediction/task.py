@@ -99,7 +99,7 @@ class Prediction(AdaptiveTask, CurveTask):
             return super().next_trials(history, rng)
         if len(history) == self.trials:
             return []
-        return [self._chooser.best(self._chooser.information(history), rng)]
+        return [self._chooser.choose(history, rng)]
 
     def example_trial(self, rng: np.random.Generator) -> Trial:
         return self._trial([self.middle_levels()] * 2, rng)
