@@ -33,7 +33,8 @@ def write_text(path: Path, text: str) -> None:
 def run_file(path: Path) -> ModuleType:
     """Run a .py file as a module of its own."""
     spec = util.spec_from_file_location(f"inducta_file_{path.stem}", path)
-    assert spec and spec.loader
+    assert spec
     module = sys.modules[spec.name] = util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Cached bytecode would miss an edit of the same length within the same second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
