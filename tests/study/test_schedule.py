@@ -62,7 +62,7 @@ def test_a_block_ends_at_its_criterion_and_points_become_a_bonus():
     design = learn(
         attention_checks=0,
         criterion={"correct": 3, "of": 4},
-        bonus={"per_point": 0.1, "maximum": 0.55},
+        bonus={"per_point": 0.1, "maximum": 2.55},
         blocks=[{"name": "train"}, {"name": "test", "trials": 2, "criterion": False}],
     )
     script = [0, 1, 0, 0, 1, 0, 1, 1, 1, 0]
@@ -73,10 +73,10 @@ def test_a_block_ends_at_its_criterion_and_points_become_a_bonus():
     data = tables(design, respond)
     assert data.trials["block"].tolist() == ["train"] * 8 + ["test"] * 2
     assert data.trials["correct"].tolist() == script
-    assert data.participants[["score", "bonus"]].to_numpy().tolist() == [[5, 0.5]]
+    assert data.participants[["score", "bonus"]].to_numpy().tolist() == [[5 + 12, 1.7]]
     never = tables(design, lambda *_: {"guess": 5})
     assert (len(never.trials), never.participants["bonus"][0]) == (22, 0)
-    assert design.procedure.bonus.amount(100) == 0.55
+    assert design.procedure.bonus.amount(100) == 2.55
 
 
 def test_adaptive_trials_see_the_responses_and_keep_their_checks():

@@ -47,7 +47,8 @@ COLUMNS = {
     "block": "The block that the trial belongs to",
     "practice": "Whether the block is practice",
     "correct": "1 if the response was right, 0 if it was wrong",
-    "score": "The points won. A participant's total leaves out practice",
+    "score": "The points won. A participant's total leaves out practice, and with a bonus has "
+    "one more for each trial that a criterion spared",
     "bonus": "The money that those points come to",
     "reloaded": "1 if the page was loaded at this trial, so that it may have been seen before",
     "plot_width": "The width of the plot at the response, in CSS pixels",

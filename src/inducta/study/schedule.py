@@ -76,7 +76,8 @@ class Schedule:
             condition = self.conditions[place]
         choose("condition", condition, self.conditions)
         names = self.orders[turn % len(self.orders) if order is None else order]
-        return Session(number, condition, [self._parts[condition, name] for name in names])
+        parts = [self._parts[condition, name] for name in names]
+        return Session(number, condition, parts, self.design.procedure.bonus is not None)
 
     def _lay_out(self, design: Task) -> None:
         self._conditions: dict[str, Task] = {}

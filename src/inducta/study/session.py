@@ -104,8 +104,8 @@ class Step(NamedTuple):
 class Session:
     """The blocks of one participant, in their order."""
 
-    def __init__(self, number: int, condition: str, parts: Sequence[Part]) -> None:
-        self.number, self.condition = number, condition
+    def __init__(self, number: int, condition: str, parts: Sequence[Part], has_bonus: bool) -> None:
+        self.number, self.condition, self._has_bonus = number, condition, has_bonus
         self.parts = {part.block.name: part for part in parts}
 
     def fixed_trials(self) -> list[Trial]:
@@ -138,8 +138,16 @@ class Session:
         return len(trials) + max(left, 0) + sum(part.length for part in self._after(block))
 
     def score(self, trials: Sequence[Trial], responses: Responses) -> float:
-        """The points won outside practice."""
+        """The points won outside practice.
+
+        With a bonus, each trial that a criterion spares wins one, or learning would cost money.
+        """
         total = 0.0
+        for name, part in self.parts.items():
+            if part.criterion and self._has_bonus and not part.block.practice:
+                history = self.history(trials, responses, name)
+                if part.criterion_is_met(history):
+                    total += part.task.planned_trials() - len(history)
         for trial, response in zip(trials, responses, strict=False):
             part = self.parts[trial.block]
             if not (trial.instruction or part.block.practice):

@@ -54,7 +54,8 @@ function bonusTerms() {
   if (!study.bonus) return null;
   const { per_point, maximum } = study.bonus;
   const most = maximum && ` ${pageText("bonus_maximum", { amount: money(maximum) })}`;
-  return paragraph(pageText("bonus_rate", { amount: money(per_point) }), most);
+  const spared = study.criterion ? ` ${pageText("bonus_criterion")}` : null;
+  return paragraph(pageText("bonus_rate", { amount: money(per_point) }), spared, most);
 }
 
 function quiz(session) {

@@ -144,6 +144,7 @@ class Site:
             "demographics": study.settings.participants.ask_age_and_gender,
             "questionnaires": self.questionnaires,
             "bonus": bonus and bonus.model_dump(),
+            "criterion": any(task.criterion for task in study.schedule.tasks),
             "files": list(sources),
         }
         page = template.substitute(
