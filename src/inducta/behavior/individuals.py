@@ -14,7 +14,7 @@ from inducta.report.rounding import decimals, p_words
 ALPHA = 0.05
 VERDICT_RULE = (
     "A hypothesis holds if all its tests are significant at 5% in its direction, and fails if none "
-    "is. With few participants, a true one can fail."
+    "is or if one is significant the other way. With few participants, a true one can fail."
 )
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import textwrap
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
@@ -31,11 +33,8 @@ def power_figure(result: Power) -> Figure:
         axes.axhline(result.target, color=GREY, linewidth=0.8, label=target)
         axes.axhline(result.alpha, color=GREY, linewidth=0.8, linestyle=":", label=alpha)
         size = f"{round(table['estimate'].iloc[-1], 2) + 0:g}".replace("-", "−")
-        axes.set(
-            title=f"{literal(effect)} (size {size})" if size != "nan" else literal(effect),
-            xlabel="Participants",
-            ylim=(0, 1.04),
-        )
+        title = effect if size == "nan" else f"{effect} (size\N{NO-BREAK SPACE}{size})"
+        axes.set(title=literal(textwrap.fill(title, 24)), xlabel="Participants", ylim=(0, 1.04))
         if sizes[-1] >= 8 * sizes[0]:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
