@@ -64,6 +64,19 @@ def test_fit_reads_another_tools_table(cli, cohort, tmp_path):
     assert "parameters of alcove" in (tmp_path / "report" / "index.html").read_text("utf-8")
 
 
+def test_a_model_of_ones_own_reads_features_as_zero_and_one():
+    table = pd.concat([person(name, "+-++++-+") for name in "abc"], ignore_index=True)
+    table = table.assign(f1=table["f1"].map({0: "dark", 1: "light"}), f2=1)
+
+    @modeling.model(response="response")
+    def by_f1(trials):
+        return modeling.Bernoulli(0.25 + 0.5 * trials["f1"] * trials["f2"])
+
+    fit = workflows.fit("categories", table, models=[by_f1], folds=2, workers=1)
+    scores = fit.results.models.comparisons["response"].scores["log_likelihood"]
+    assert scores["by_f1"] == pytest.approx(0.75 * np.log(0.75) + 0.25 * np.log(0.25))
+
+
 def test_two_participants_get_curves_and_no_models(cohort):
     few = cohort.trials[cohort.trials["participant"] < "sim0003"]
     found = analysis.fit(few, behavior.Fitting())

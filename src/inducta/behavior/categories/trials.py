@@ -40,7 +40,7 @@ def problems(trials: Mapping[str, np.ndarray]) -> Iterator[Problem]:
 
 
 def prepare(frame: pd.DataFrame) -> pd.DataFrame:
-    """The table with `category` and `response` as 0 or 1, and the columns that the models read.
+    """The table with features, `category` and `response` as 0 or 1, and more columns for the models.
 
     Those are `run` (which counts the problems of all participants), `problem_number`, `step` (the
     trial within its problem, from 1), `feature_count`, `object` and `taught`.
@@ -57,8 +57,14 @@ def prepare(frame: pd.DataFrame) -> pd.DataFrame:
         given = tables.yes_no(frame, "feedback")
         tables.refuse(given, given.isna(), "Say whether feedback was given: 1 or 0.")
         taught *= given.to_numpy()
-    shown, features = _objects(frame, run)
+    values = _features(frame, run)
+    shown, features = np.zeros((2, len(frame)), np.int64)
+    for column in values.values():
+        used = ~np.isnan(column)
+        shown[used] += column[used].astype(np.int64) << features[used]
+        features[used] += 1
     added = {
+        **{name: v if np.isnan(v).any() else v.astype(np.int64) for name, v in values.items()},
         "category": category,
         "response": response,
         "run": run,
@@ -119,17 +125,18 @@ def _labels(frame: pd.DataFrame) -> tuple[Array, Array]:
     return coded[0], coded[1]
 
 
-def _objects(frame: pd.DataFrame, run: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's object, and its number of features: those that its problem fills in."""
+def _features(frame: pd.DataFrame, run: np.ndarray) -> dict[str, Array]:
+    """Each feature as 0 or 1 in its values' sorted order, and NaN in a problem that lacks it."""
     names = list(takewhile(lambda name: tables.has(frame, name), (f"f{i}" for i in count(1))))
     if len(names) > MAX_FEATURES:
         raise InputError(f"There are {len(names)} features, and the limit is {MAX_FEATURES}.")
-    shown, features = np.zeros((2, len(frame)), np.int64)
+    values = {}
     for name in names:
         column = frame[tables.find_column(frame, name)]
-        codes = _two_values(column, "A feature").codes.astype(np.int64)
-        used = (np.bincount(run, codes >= 0) > 0)[run] | (name == "f1")
-        tables.refuse(column, used & (codes < 0), "Fill it in, or remove the row.")
-        shown[used] += codes[used] << features[used]
-        features[used] += 1
-    return shown, features
+        found = _two_values(column, "A feature")
+        if set(found.categories) <= {"0", "1"}:
+            found = found.set_categories(["0", "1"])
+        used = (np.bincount(run, found.notna()) > 0)[run] | (name == "f1")
+        tables.refuse(column, used & found.isna(), "Fill it in, or remove the row.")
+        values[name] = np.where(used, found.codes, np.nan)
+    return values

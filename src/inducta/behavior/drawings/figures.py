@@ -48,7 +48,7 @@ def drawings_figure(fit: DrawingFit) -> Figure:
                 (legend["held-out prediction"],) = axes.plot(
                     side["x"], side["predicted"], "--", color=VERMILION
                 )
-        axes.set_title(literal(item[:20]) if len(item) > 8 else f"Item {literal(item)}", fontsize=9)
+        axes.set_title(f"Item {item}" if item.isdigit() else literal(item[:20]), fontsize=9)
         axes.tick_params(labelsize=7)
         axes.set(xlabel="x" * (i >= len(items) - columns), ylabel="y" * (i % columns == 0))
     bottom.legend(legend.values(), legend, loc="outside upper center", ncols=3)
