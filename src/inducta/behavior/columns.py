@@ -183,7 +183,9 @@ def with_points(
     """`trials` with each other column of `points` as an array in one cell, matched by `keys`."""
     keys = list(keys)
     names = [name for name in points if name not in (*keys, "simulated")]
-    codes, distinct = pd.MultiIndex.from_frame(trials[keys]).factorize()
+    each = pd.MultiIndex.from_frame(trials[keys])
+    distinct = each.unique()
+    codes = distinct.get_indexer(each)
     if "trial" in keys and len(distinct) < len(trials):
         twice = trials[trials.duplicated(keys)].iloc[0]
         raise InputError(f"{name_of(twice, keys)} has more than one row.")

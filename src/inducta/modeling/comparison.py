@@ -168,10 +168,10 @@ def compare(
     scores, means = np.zeros((2, len(named), *fold.shape))
     shown, doubted = observed.codes, {}
     for (name, shuffle, k), ((score, mean), fault) in zip(jobs, answers, strict=True):
-        place = (list(named).index(name), shuffle, fold[shuffle] == k)
+        place, test = (list(named).index(name), shuffle), np.flatnonzero(fold[shuffle] == k)
         if mean.ndim > 1:
             mean, shown = np.exp(score), np.where(np.isnan(shown), np.nan, 1)
-        scores[place], means[place] = score, mean
+        scores[place][test], means[place][test] = score, mean
         if fault:
             doubted[name] = fault
     del entries, answers  # Both are larger than the data.

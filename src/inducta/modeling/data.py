@@ -95,10 +95,12 @@ class Groups(NamedTuple):
         if name is None:
             return cls(None, np.zeros(len(frame), np.intp), pd.Index(["all"]))
         column = frame[tables.find_column(frame, name)]
-        found = tables.levels(column, ids=True).remove_unused_categories()
+        found = tables.levels(column, ids=True)
         tables.refuse(column, found.isna(), "Fill it in, or remove the row.")
-        _, first, codes = np.unique(found.codes, return_index=True, return_inverse=True)
-        return cls(str(column.name), codes, pd.Index(column.to_numpy()[first]))
+        codes = ((np.bincount(found.codes) > 0).cumsum() - 1)[found.codes]
+        first = np.full(codes.max(initial=-1) + 1, len(codes))
+        np.minimum.at(first, codes, np.arange(len(codes)))
+        return cls(str(column.name), codes, pd.Index(column.iloc[first].to_numpy()))
 
     def rows(self) -> list[np.ndarray]:
         """Each group's rows, in the table's order."""

@@ -50,7 +50,8 @@ class Recovery(Result):
     untrusted: int
 
     def summary(self) -> list[Block]:
-        blocks: list[Block] = [f"Recovery from {self.repeats:,} simulated cohorts for each model."]
+        cohorts = f"{self.repeats:,} simulated cohort{'' if self.repeats == 1 else 's'}"
+        blocks: list[Block] = [f"Recovery from {cohorts} for each model."]
         if len(self.parameters):
             shown = self.parameters.map("{:.2g}".format).replace("nan", "–")
             shown["coverage"] = self.parameters["coverage"].map("{:.0%}".format)
