@@ -112,7 +112,13 @@ class ModelFit(Findings):
             f"On held-out values of {response}, the model {comparison.conclusion()}"
             for response, comparison in self.comparisons.items()
         ]
+        for comparison in self.comparisons.values():
+            lines += comparison.notes
         for name, fit in self.fits.items():
+            if not fit.trusted:
+                lines.append(
+                    f"The fit of the model {name} cannot be trusted. Its section says why."
+                )
             lines += [
                 f"In the model {name}, {row.parameter} is {abs(row.estimate):.2g} "
                 f"{'higher' if row.estimate > 0 else 'lower'} in the condition {row.condition} "

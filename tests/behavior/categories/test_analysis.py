@@ -77,6 +77,13 @@ def test_a_model_of_ones_own_reads_features_as_zero_and_one():
     assert scores["by_f1"] == pytest.approx(0.75 * np.log(0.75) + 0.25 * np.log(0.25))
 
 
+def test_the_headlines_carry_a_comparisons_warnings():
+    table = pd.concat([person(name, "+-++++-+") for name in "abc"], ignore_index=True)
+    table["sure"] = table["category"]
+    fit = workflows.fit("categories", table, predictions=["sure"], folds=2, workers=1)
+    assert any("sure rules out 6 of the responses" in line for line in fit.results.headlines())
+
+
 def test_two_participants_get_curves_and_no_models(cohort):
     few = cohort.trials[cohort.trials["participant"] < "sim0003"]
     found = analysis.fit(few, behavior.Fitting())

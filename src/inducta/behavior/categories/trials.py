@@ -40,7 +40,7 @@ def problems(trials: Mapping[str, np.ndarray]) -> Iterator[Problem]:
 
 
 def prepare(frame: pd.DataFrame) -> pd.DataFrame:
-    """The table with features, `category` and `response` as 0 or 1, and more columns for the models.
+    """The table with features, `category` and `response` as 0 or 1, and the models' columns.
 
     Those are `run` (which counts the problems of all participants), `problem_number`, `step` (the
     trial within its problem, from 1), `feature_count`, `object` and `taught`.

@@ -71,7 +71,11 @@ class DrawingFit(Findings):
         lines: list[str | Verdict] = [str(block) for block in self._inside()[:1]]
         if self.outside:
             lines.append(self.outside.headline())
-        return [*lines, *(self.models.headlines() if self.models else [])]
+        if self.models:
+            best = self.models.comparisons["drawn"].conclusion()
+            lines.append(f"Scored on each person's drawings by likelihood, {best}")
+            lines += self.models.headlines()[1:]
+        return lines
 
     def summary(self) -> list[Block]:
         blocks = [self._counts(), *self._inside()]
