@@ -48,3 +48,7 @@ def test_yes_and_no():
     np.testing.assert_array_equal(tables.yes_no(frame, "ok"), [1, 0, 1, 0, 1, 0, np.nan])
     with pytest.raises(InputError, match="In row 0, other is 2"):
         tables.yes_no(frame, "other")
+
+
+def test_ids_typed_in_fullwidth_digits_are_the_same_people():
+    assert tables.levels(pd.Series(["12", "１２"]), ids=True).tolist() == ["12", "12"]

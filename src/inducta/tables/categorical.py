@@ -31,8 +31,8 @@ def levels(column: pd.Series, *, ids: bool = False, like: Iterable[str] = ()) ->
 
     Args:
         column: Values of any type.
-        ids: Whether they are identifiers. Those that differ only in letter case are then one,
-            under the first spelling, and `null`, `n/a` and the like are missing.
+        ids: Whether they are identifiers. Those that differ only in letter case or width are
+            then one, under the first spelling, and `null`, `n/a` and the like are missing.
         like: Names from another table, whose spelling is preferred.
 
     Returns:
@@ -60,8 +60,8 @@ def levels(column: pd.Series, *, ids: bool = False, like: Iterable[str] = ()) ->
     if ids:
         first: dict[str, str] = {}
         for name in [*dict.fromkeys(like), *names]:
-            first.setdefault(name.casefold(), name)
-        names = [first[name.casefold()] for name in names]
+            first.setdefault(normalize("NFKC", name).casefold(), name)
+        names = [first[normalize("NFKC", name).casefold()] for name in names]
     kept = dict.fromkeys(
         names[i] for i in order if names[i] not in CODES and names[i].lower() not in missing
     )
