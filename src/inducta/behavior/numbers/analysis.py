@@ -83,7 +83,9 @@ class ProfileAnalysis(Findings):
         return [Table.from_frame(shown, title=title), self.conclusion(), *self.notes]
 
     def headlines(self) -> list[str | Verdict]:
-        return [self.conclusion(), *self.notes]
+        from inducta.behavior.numbers.report import meanings
+
+        return [f"{self.conclusion()} {meanings(self.models.index[:1])}".strip(), *self.notes]
 
     def sections(self) -> list[Section]:
         from inducta.behavior.numbers.report import profile_sections

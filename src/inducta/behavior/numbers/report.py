@@ -11,11 +11,11 @@ from inducta.report.rounding import mean_headers, rounded
 
 MEANINGS = {
     "tenenbaum": "a Bayesian learner of arithmetic rules and ranges (Tenenbaum, 2000)",
-    "classroom": "a simpler such learner, with more of its prior on the rules",
+    "classroom": "a simpler Bayesian learner, with more of its prior on the rules",
     "human": "a model fitted to the 606 people of Bigelow and Piantadosi (2016)",
     "concepts": "the Bayesian learner in the study's concept file",
-    "weak-sampling": "that learner without a preference for small concepts",
-    "strong-sampling": "that learner with a preference for small concepts",
+    "weak-sampling": "the concept file's learner without a preference for small concepts",
+    "strong-sampling": "the concept file's learner with a preference for small concepts",
     "fitted model": "two Bayesian learners and similarity to the examples, in 181 parameters",
     "Tenenbaum's model": "a Bayesian learner of arithmetic rules and ranges (Tenenbaum, 2000)",
     "similarity alone": "that learner without a preference for small concepts",
@@ -26,7 +26,8 @@ MEANINGS = {
 }
 
 
-def _meanings(models: Container[str]) -> str:
+def meanings(models: Container[str]) -> str:
+    """A sentence on each of these models."""
     return " ".join(f"“{name}” is {text}." for name, text in MEANINGS.items() if name in models)
 
 
@@ -67,7 +68,7 @@ def profile_sections(results: ProfileAnalysis) -> list[Section]:
     ]
     own = Sheet("by-participant", results.by_participant, "By participant", folded=True)
     return [
-        Section("Models", [_meanings(results.models.index), models, own]),
+        Section("Models", [meanings(results.models.index), models, own]),
         Section("Profiles by example set", profiles),
     ]
 
@@ -79,7 +80,7 @@ def fit_report(fit: NumberFit) -> list[Section]:
     sets = Plate("sets", fit.plot(), "Each example set, predicted by fits to the other folds.")
     first = Sheet("cells", cells, "The first cells", cells.head(20), folded=True)
     sections = [
-        Section("Scores", [*fit.held_out.summary(), _meanings(fit.held_out.scores.index)]),
+        Section("Scores", [*fit.held_out.summary(), meanings(fit.held_out.scores.index)]),
         Section("The model", [*fit.model.summary(), parameters, fit.hybrid_table()]),
         Section("Answers and predictions", [sets, first]),
     ]

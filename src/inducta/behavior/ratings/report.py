@@ -16,13 +16,19 @@ _ERRORS = (
     "Eq. 6), given as many random inputs (Eq. 7, the learning curve), and by a lower bound on that "
     "curve (Eq. 8). If people sense this error, their ratings should fall as it rises."
 )
+_MEANINGS = {
+    "known-kernel": "the error of the ideal learner, who knows the kernel (the kind of function) "
+    "and the noise",
+    "learned-kernel": "the error of a learner who infers the kind of function and the noise from "
+    "the points",
+    "fixed-kernel": "the error of a learner who assumes the same kind of function for every plot",
+    "spectral-entropy": "high if no frequency stands out among the points",
+}
+_ACCOUNT = "An account is a rule for how unpredictable a plot looks."
 _ACCOUNTS = (
-    "An account is a rule for how unpredictable a plot looks. Under known kernel, it is the error "
-    "of the ideal learner, who knows the kernel (the kind of function) and the noise. Under "
-    "learned kernel, the learner must infer both from the points. Under fixed kernel, it assumes "
-    "the same kernel for every plot. Spectral entropy needs no learner: it is high if no frequency "
-    "stands out among the points. Each account is fitted to four fifths of the participants and "
-    "judged on the rest, five times over."
+    f"{_ACCOUNT} {' '.join(f'Under {name}, it is {text}.' for name, text in _MEANINGS.items())} "
+    "Each account is fitted to four fifths of the participants and judged on the rest, five times "
+    "over."
 )
 _TABLE_1 = {
     **{"estimate": "Estimate", "se": "SE", "df": "df", "t": "t", "p": "p"},
@@ -44,7 +50,9 @@ def headlines(results: RatingAnalysis) -> list[str | Verdict]:
     if lines:
         lines.append(VERDICT_RULE)
     if results.accounts:
-        lines.append(results.accounts.conclusion())
+        meaning = _MEANINGS.get(best := results.accounts.best or "")
+        lead = f"{_ACCOUNT} Under {best}, it is {meaning}. " if meaning else ""
+        lines.append(lead + results.accounts.conclusion())
     return [*lines, *results.notes]
 
 
