@@ -15,6 +15,14 @@ def test_a_null_effect_is_significant_5_percent_of_the_time(task):
     assert not table["failed"].any()
 
 
+def test_the_null_account_leaves_no_trace_of_an_effect():
+    design = study.make_design("prediction", conditions={"a": {"n": 5}, "b": {"n": 40}}, trials=6)
+    options = {"participants": 100, "trials": 6, "simulations": 100, "workers": 1}
+    found = workflows.power(design, account="null", **options).table.set_index("effect")["estimate"]
+    assert found["choice"] == pytest.approx(0.5, abs=0.01)
+    assert found[["error", "condition on absolute error"]].abs().max() < 0.02
+
+
 def test_power_is_the_noncentral_t_of_the_papers_standard_errors():
     design = study.make_design("predictability")
     found = workflows.power(design, participants=47, trials=50, effects={"n": 2}, workers=1)

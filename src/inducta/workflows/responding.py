@@ -155,5 +155,12 @@ class Cohort:
 
 
 def shuffled(responses: np.ndarray, who: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each participant's responses in a random order. Their rows must lie together."""
-    return responses[np.lexsort((rng.random(len(who)), pd.factorize(who)[0]))]
+    """For each participant, the responses of another in a random order.
+
+    A shuffle of their own would leave one in place on average, and with it a trace of the effect.
+    """
+    rows = list(pd.Series(who).groupby(who).indices.values())
+    order, sources = rng.permutation(len(rows)), np.empty(len(who), np.intp)
+    for own, other in zip(order, np.roll(order, 1), strict=True):
+        sources[rows[own]] = np.resize(rng.permutation(rows[other]), len(rows[own]))
+    return responses[sources]
