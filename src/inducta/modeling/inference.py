@@ -208,7 +208,7 @@ class _Matching:
         count, d = len(sampler.units), sampler.d
         self.precision, self.shift = np.zeros((count, d, d)), np.zeros((count, d, 1))
         self.last = Sites(np.zeros((count, d, d)), np.zeros((count, d)), np.zeros((count, d, d)))
-        self.sweeps = 0
+        self.sweeps, self.widths = 0, np.ones((count, d))
 
     def implied(self, prior: Gaussians) -> Gaussians:
         """The posteriors as the sites have them."""
@@ -241,6 +241,11 @@ class _Matching:
         extra = (1 / values.clip(0.25, 1) - 1) * usable[:, None]
         excess = (axes * extra[:, None]) @ axes.mT
         new = Sites(site, ((prior_precision + site) @ mean - prior_shift)[..., 0], excess)
+        # An excess is relative to the prior that showed it. Left as it was, it would drive a
+        # widening population wider without end.
+        widths = np.sqrt(prior.covariance.diagonal(0, 1, 2))
+        ratio, self.widths = self.widths / widths, widths
+        self.last.excess[:] *= ratio[:, :, None] * ratio[:, None]
         # Too few draws give a rough first site, but cannot improve on one.
         changed = usable | (self.sweeps == 0)
         step = min(1, 8 / (self.sweeps + 1))  # Late sweeps are averaged, which calms their noise.

@@ -106,3 +106,14 @@ def test_forgetting_is_recovered(cohort):
     people = model.simulate(copies, values={"forgetting": 1.1}, rng=1)
     row = modeling.fit(model, people).population.loc["forgetting"]
     assert 0.8 < row["lower"] < 1.1 < row["upper"] < 1.4
+
+
+@pytest.mark.parametrize("name", ["rules", "alcove"])
+def test_the_fit_by_participant_settles_on_the_little_that_a_default_study_tells(name):
+    design = study.make_design("categories", seed=0)
+    trials = workflows.simulate(design, participants=40, rng=0).data.trials
+    model = behavior.models("categories")[name].fix(practice=0)
+    fit = modeling.fit(model, trials, by="participant")
+    assert fit.trusted
+    bias = fit.population.loc["bias"]
+    assert bias["lower"] < 0 < bias["upper"]
