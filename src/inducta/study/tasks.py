@@ -30,6 +30,7 @@ def find_task(name: str, folder: Path | None = None) -> type[Task]:
     return task
 
 
+@cache
 def _installed(name: str) -> type[Task]:
     # Naming its task under `inducta.tasks` too spares the server a paradigm's analysis and imports.
     for entry in metadata.entry_points(group="inducta.tasks", name=name):
