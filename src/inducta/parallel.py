@@ -16,7 +16,7 @@ from inducta.threads import one_thread, thread_pools
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
 
-_WORTH_PROCESSES = 6.0
+_WORTH_PROCESSES = 12.0
 """Seconds of work left at which starting processes, and importing in each, pays for itself."""
 
 _PATIENCE = 3.0
