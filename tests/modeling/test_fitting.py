@@ -199,3 +199,11 @@ def test_a_fit_describes_and_draws_itself():
     assert [axes.get_title("left") for axes in figure.axes][2:] == ["lapse", "slope", "bias"]
     with pytest.raises(InputError, match="mix simulated and real"):
         modeling.fit(threshold, data.assign(simulated=data.index < 30))
+
+
+@pytest.mark.parametrize(("fitted", "asked"), [("P1", "p1"), (7, "7"), ("7", 7.0), ("12", "１２")])
+def test_a_participant_is_known_again_however_the_id_is_typed(fitted, asked):
+    data = {"participant": [fitted] * 40 + [98] * 40 + [99] * 40, "yes": [1] * 40 + [0] * 80}
+    fit = modeling.fit(coin, data)
+    assert fit.predict({"participant": [asked]})[0] > 0.9
+    assert fit.predict({"participant": ["new"]})[0] < 0.7

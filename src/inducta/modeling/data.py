@@ -10,7 +10,6 @@ import pandas as pd
 
 from inducta import tables
 from inducta.errors import InputError
-from inducta.modeling.responses import label
 
 AUTO = "auto"
 
@@ -108,8 +107,8 @@ class Groups(NamedTuple):
 
     def among(self, known: pd.Index) -> np.ndarray:
         """Each group's place in `known`, or −1."""
-        places = {label(name).casefold(): i for i, name in enumerate(known)}
-        return np.array([places.get(label(name).casefold(), -1) for name in self.names])
+        names = pd.Index(tables.levels(pd.Series(known), ids=True).astype(str))
+        return names.get_indexer(tables.levels(pd.Series(self.names), ids=True, like=names))
 
 
 class Cells(NamedTuple):
