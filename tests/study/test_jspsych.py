@@ -185,3 +185,12 @@ def test_a_key_of_the_first_release_works_in_its_study(tmp_path, task, response,
     assert found.trials[list(expected)].to_dict("list") == expected
     assert found.checks["passed"].tolist() == [True]
     assert is_whole(out / "key.csv") and not is_whole(released / "key.csv")
+
+
+def test_a_measured_time_is_never_taken_for_a_missing_code(folder, tmp_path):
+    out, lists = export(folder)
+    rows = session("a", lists[0], rating=40)
+    for row, rt in zip(rows[2::2], [9999, 460, 330], strict=True):
+        row["rt"] = rt
+    found = study.load_jspsych(save(rows, tmp_path / "data.csv"), out)
+    assert found.trials["rt_ms"].tolist() == [9999, 460, 330]

@@ -219,6 +219,7 @@ def _answers(
     if not any(found.values()):
         parts = ", ".join(models[0].model_fields)
         raise InputError(f"No trial has a response. Save it as {parts}.")
+    frame.attrs["check_codes"] = False  # jsPsych writes null for no time, so 9999 is a real one.
     times = tables.numbers(frame, "rt").fillna(0) if tables.has(frame, "rt") else [0] * len(frame)
     people: dict[str, dict[str, _Answer]] = defaultdict(dict)
     for row, name, id, rt_ms, model in zip(found, who, frame["id"], times, models, strict=True):
